@@ -1,0 +1,1 @@
+"""Toprope takes a coding agent from a brief to a reviewed commit, through gates that code enforces."""
