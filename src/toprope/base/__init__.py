@@ -1,0 +1,1 @@
+"""Errors, child processes, confinement, paths, the database and the reading of users' files."""

@@ -1,0 +1,27 @@
+"""Where Toprope keeps its own files."""
+
+import os
+from pathlib import Path
+
+
+def xdg_home(variable: str, default: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / default)
+
+
+def config_dir() -> Path:
+    return xdg_home("XDG_CONFIG_HOME", ".config") / "toprope"
+
+
+def state_dir(*parts: str) -> Path:
+    """A folder of the user's state, made on first use and readable by them alone."""
+    home = Path(os.environ.get("TOPROPE_HOME") or xdg_home("XDG_STATE_HOME", ".local/state") / "toprope")
+    folder = home.expanduser().absolute()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for part in parts:
+        folder /= part
+        folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def upwards(start: Path) -> list[Path]:
+    return [start, *start.parents]

@@ -1,0 +1,28 @@
+"""Shell lines that users write, with values that must stay text."""
+
+import re
+import shlex
+from collections.abc import Mapping
+
+_PLAIN_PROGRAM = re.compile(r"[\w./+-]+")
+_ASSIGNMENT = re.compile(r"\w+=")
+
+
+def with_parameters(line: str, parameters: Mapping[str, str]) -> str:
+    """Turns each `{name}` into a parameter such as `"$1"`. The shell never parses what a parameter holds."""
+    for name, parameter in parameters.items():
+        for spelling in (f'"{{{name}}}"', f"'{{{name}}}'", f"{{{name}}}"):
+            line = line.replace(spelling, parameter)
+    return line
+
+
+def first_program(line: str) -> str | None:
+    """The program that a line starts with, where that can be told without running it."""
+    try:
+        words = shlex.split(line, comments=True)
+    except ValueError:
+        return None
+    if any(word.startswith("PATH=") for word in words):
+        return None
+    first = next((word for word in words if not _ASSIGNMENT.match(word)), "")
+    return first if _PLAIN_PROGRAM.fullmatch(first) else None
