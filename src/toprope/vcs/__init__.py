@@ -1,0 +1,1 @@
+"""Git: repositories, snapshots, the run's share of a working tree, and commits."""

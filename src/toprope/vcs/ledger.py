@@ -1,0 +1,103 @@
+"""Tells a run's edits from everyone else's, in one repository."""
+
+from collections.abc import Collection, Iterable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from toprope.base.errors import TopropeError
+from toprope.vcs.store import Edit, Store
+
+
+class Trees(Struct, frozen=True, omit_defaults=True):
+    head: str | None
+    branch: str | None
+    base: str
+    """The tree of `head`."""
+    start: str
+    """The working tree without the run's edits."""
+    current: str
+    """The working tree."""
+    candidate: str
+    """`base` with the run's edits: what a commit would hold."""
+    conflicts: tuple[str, ...] = ()
+    """Where the run's edits cannot be told from the user's."""
+    included: tuple[str, ...] = ()
+    """Where the user's edits count as the run's, at their wish."""
+    left_out: tuple[str, ...] = ()
+    """What others edited during the run, outside the change."""
+    artifacts: tuple[str, ...] = ()
+    """What a check created."""
+
+
+class Ledger:
+    """Each method takes the trees as last recorded, and gives them as they are now."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.repository = store.repository
+
+    def open(self) -> Trees:
+        head, branch = self.repository.position()
+        base, current = self.repository.tree_of(head), self.store.snapshot()
+        return Trees(head, branch, base, start=current, current=current, candidate=base)
+
+    def outside_edits(self, trees: Trees, *, by_check: bool = False) -> Trees:
+        """Edits to files of the change join it. All others stay the user's."""
+        before, trees, current = trees, self._follow_head(trees), self.store.snapshot()
+        if (trees.head, current) == (before.head, before.current):
+            return trees
+        own = {*self.store.edits(trees.start, trees.current), *trees.included}
+        others = {path: edit for path, edit in self.store.edits(trees.current, current).items() if path not in own}
+        created = [path for path, edit in others.items() if by_check and edit.status == "A"]
+        return self._leave_out(replace(trees, artifacts=_union(trees.artifacts, created)), current, others)
+
+    def own_edits(self, trees: Trees, since: float) -> tuple[Trees, list[str]]:
+        """Counts all edits as the run's. Also gives the files where it had wiped the user's work, now put back."""
+        trees, current = self._follow_head(trees), self.store.snapshot()
+        edits = self.store.edits(trees.current, current)
+        not_own = [path for path in trees.artifacts if path in edits and path not in trees.included]
+        if any(path.endswith(".gitignore") for path in edits):
+            not_own += [path for path, edit in edits.items() if self._only_changed_visibility(path, edit, since)]
+        trees = self._leave_out(trees, current, not_own)
+        with_users_work, unclear = self.store.merge(trees.base, trees.candidate, self._users(trees))
+        wiped = sorted(self.store.edits(current, with_users_work).keys() - {*unclear, *trees.conflicts})
+        if wiped:
+            self.store.write_files(current, with_users_work, wiped)
+            trees = self._settle(replace(trees, current=self.store.snapshot()))
+        return trees, wiped
+
+    def include(self, trees: Trees, paths: Collection[str]) -> Trees:
+        left_out = tuple(path for path in trees.left_out if path not in paths)
+        return self._settle(replace(trees, included=_union(trees.included, paths), left_out=left_out))
+
+    def _follow_head(self, trees: Trees) -> Trees:
+        head, branch = self.repository.position()
+        if branch != trees.branch:
+            raise TopropeError(
+                f"The checkout is on {branch or 'no branch'}, and this run works on {trees.branch or trees.head}.",
+                f"Go back with `git switch {trees.branch or f'--detach {trees.head}'}`, then resume.",
+            )
+        return trees if head == trees.head else replace(trees, head=head, base=self.repository.tree_of(head))
+
+    def _leave_out(self, trees: Trees, current: str, paths: Collection[str]) -> Trees:
+        start = self.store.overlay(trees.start, current, paths)
+        differing = self.store.edits(trees.base, start) if paths or trees.left_out else {}
+        left_out = tuple(path for path in _union(trees.left_out, paths) if path in differing)
+        return self._settle(replace(trees, start=start, current=current, left_out=left_out))
+
+    def _settle(self, trees: Trees) -> Trees:
+        candidate, conflicts = self.store.merge(self._users(trees), trees.base, trees.current)
+        return replace(trees, candidate=candidate, conflicts=tuple(conflicts))
+
+    def _users(self, trees: Trees) -> str:
+        return self.store.overlay(trees.start, trees.base, trees.included)
+
+    def _only_changed_visibility(self, path: str, edit: Edit, since: float) -> bool:
+        """A file that comes or goes with an ignore rule, while nobody touched it, is still the user's."""
+        file = self.repository.root / path
+        return edit.status in "AD" and file.exists() and file.lstat().st_ctime < since
+
+
+def _union(*groups: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted({path for group in groups for path in group}))

@@ -1,0 +1,104 @@
+"""A git checkout: where it is, and what it stands on."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+
+from toprope.base import process
+from toprope.base.errors import UsageError
+from toprope.base.text import last_lines
+from toprope.vcs.git import Git, GitError, complaint
+
+FETCH_SECONDS = 30
+
+_OPERATIONS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+
+
+class Repository:
+    def __init__(self, root: Path, git_dir: Path, common_dir: Path) -> None:
+        self.root = root
+        self.git_dir = git_dir
+        self.common_dir = common_dir
+        """Shared by all worktrees, so it is what names a repository."""
+        self.index = git_dir / "index"
+        self.git = Git(root)
+
+    @classmethod
+    def find(cls, directory: Path) -> "Repository | None":
+        question = ("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")
+        done = Git(directory, {"LC_ALL": "C"}).attempt(*question)
+        if done.returncode == 0:
+            return cls(*(Path(os.fsdecode(line)) for line in done.stdout.splitlines()))
+        if b"not a git repository" in done.stderr:
+            return None
+        raise GitError(f"git cannot work in {directory}: {complaint(done)}")
+
+    @classmethod
+    def at(cls, directory: Path) -> "Repository":
+        if repository := cls.find(directory):
+            return repository
+        raise UsageError(f"{directory} is not in a git repository.", "Go to one, or start one here with `git init`.")
+
+    def position(self) -> tuple[str | None, str | None]:
+        """HEAD's commit (None before the first) and branch (None when detached)."""
+        if found := self.git.maybe("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--"):
+            commit, ref = found.splitlines()[:2]
+            return commit, None if ref == "HEAD" else ref.removeprefix("refs/heads/")
+        return None, self.git("symbolic-ref", "HEAD").removeprefix("refs/heads/")
+
+    def resolve(self, revision: str) -> str | None:
+        return self.git.maybe("rev-parse", "--quiet", "--verify", "--end-of-options", revision)
+
+    def tree_of(self, commit: str | None) -> str:
+        return self.git("rev-parse", f"{commit}^{{tree}}") if commit else self.empty_tree
+
+    @cached_property
+    def empty_tree(self) -> str:
+        return self.git("hash-object", "-t", "tree", "--stdin")
+
+    def branches(self) -> dict[str, str]:
+        listed = self.git("for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads")
+        return dict(line.split() for line in listed.splitlines())
+
+    def remotes(self) -> list[str]:
+        return self.git("remote").splitlines()
+
+    def default_branch(self, remote: str) -> str | None:
+        ref = self.git.maybe("symbolic-ref", "--quiet", f"refs/remotes/{remote}/HEAD")
+        return ref and ref.removeprefix(f"refs/remotes/{remote}/")
+
+    def contains(self, commit: str, ancestor: str) -> bool:
+        return self.git.maybe("merge-base", "--is-ancestor", ancestor, commit) is not None
+
+    def fetch(self, remote: str, branch: str) -> str:
+        """The remote's tip of the branch, as of now."""
+        tracking = f"refs/remotes/{remote}/{branch}"
+        command = ["git", "fetch", "--quiet", "--no-tags", "--", remote, f"+refs/heads/{branch}:{tracking}"]
+        done = process.run(command, self.root, env=self.git.environment(), timeout=FETCH_SECONDS)
+        if not done.ok:
+            reason = "no answer" if done.timed_out else "".join(last_lines(done.stderr, 20)[:1])
+            raise GitError(f"Could not fetch {remote}/{branch} ({reason})")
+        return self.git("rev-parse", tracking)
+
+    def recent_subjects(self, count: int = 12) -> str:
+        return self.git.maybe("log", "--no-merges", "--no-show-signature", f"-{count}", "--format=%s") or ""
+
+    def dirty_submodules(self) -> list[str]:
+        if not (self.root / ".gitmodules").exists():
+            return []
+        rows = [row.split(" ", 8) for row in self.git.fields("--no-optional-locks", "status", "--porcelain=v2", "-z")]
+        return [row[8] for row in rows if row[0] == "1" and row[2][0] == "S" and row[2][2:] != ".."]
+
+    def require_no_operation(self) -> None:
+        for marker, operation in _OPERATIONS.items():
+            if (self.git_dir / marker).exists():
+                raise GitError(
+                    f"A {operation} is in progress in {self.root}.",
+                    f"Finish it with `git {operation} --continue`, then try again.",
+                )
