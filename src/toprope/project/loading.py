@@ -1,0 +1,79 @@
+"""Finds and reads the config, and gathers all that a run keeps of its project."""
+
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct, convert
+
+from toprope.base.paths import config_dir, upwards
+from toprope.base.text import read_text
+from toprope.project.config import ROLE_NAMES, Check, Config, CustomHarness
+from toprope.project.detect import detect_checks
+
+CONFIG_NAMES = (".toprope/config.yaml", ".toprope/config.yml", ".sassywares/config.yaml")
+
+
+class Project(Struct):
+    root: str
+    """The folder that holds the config folder, or else the checkout. Paths in the config start here."""
+    file: str | None
+    config: Config
+    checks: list[Check]
+    commands: list[str]
+    """What the repository, as opposed to the user, asks to have run or allowed. It needs trust."""
+
+
+def find_config(directory: Path) -> Path | None:
+    files = (folder / name for folder in upwards(directory) for name in CONFIG_NAMES)
+    return next((file for file in files if file.is_file()), None)
+
+
+def load_project(directory: Path, checkout: Path) -> Project:
+    file = find_config(directory)
+    user_file = config_dir() / "config.yaml"
+    own = _read(file) if file else {}
+    config = convert(_layer(_read(user_file) if user_file.is_file() else {}, own), Config, strict=False)
+    root = file.parent.parent if file else checkout
+    declared = convert(own, Config, strict=False)
+    listed = (
+        detect_checks(root if root.is_relative_to(checkout) else checkout) if config.checks is None else config.checks
+    )
+    checks = [Check(run=check) if isinstance(check, str) else check for check in listed]
+    users_own_checks = config.checks is not None and declared.checks is None
+    commands = [f"check: {check.run}" for check in checks if not users_own_checks] + _commands(declared)
+    return Project(str(root), str(file) if file else None, config, checks, list(dict.fromkeys(commands)))
+
+
+def _read(file: Path) -> dict[str, Any]:
+    # Imported here so that a project without config does not pay for YAML.
+    from difflib import get_close_matches
+
+    from toprope.base.conform import conform
+    from toprope.base.yaml import Document
+
+    document = Document(read_text(file), str(file))
+    settings = conform(document, Config)
+    roles: dict[str, Any] = {}
+    for name, role in settings.get("roles", {}).items():
+        if name.lower() in roles:
+            raise document.error(("roles", name), f"the role `{name}` is set twice.")
+        # Workflows may bring roles of their own, so only a near miss counts as a typo.
+        if (nearest := get_close_matches(name.lower(), ROLE_NAMES, n=1, cutoff=0.85)) and nearest != [name.lower()]:
+            raise document.error(("roles", name), f"unknown role `{name}`.", f"Did you mean `{nearest[0]}`?")
+        roles[name.lower()] = role
+    return settings | {"roles": roles}
+
+
+def _layer(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
+    merged = below | above
+    for key in below.keys() & above.keys() - {"harness", "base_map"}:
+        if isinstance(below[key], dict) and isinstance(above[key], dict):
+            merged[key] = _layer(below[key], above[key])
+    return merged
+
+
+def _commands(config: Config) -> list[str]:
+    harnesses = [config.harness, *(role.harness for role in config.roles.values())]
+    commands = [f"agent: {harness.command}" for harness in harnesses if isinstance(harness, CustomHarness)]
+    commands += [f"access: write to {path}" for path in config.access.write]
+    return commands + (["access: the network"] if config.access.network else [])
