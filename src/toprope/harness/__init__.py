@@ -1,0 +1,1 @@
+"""Agent CLIs behind one interface: a job in, a reply out."""
