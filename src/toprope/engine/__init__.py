@@ -1,0 +1,1 @@
+"""Durable runs: the journal, the context that workflows act through, and waiting."""

@@ -1,0 +1,108 @@
+"""Follows a run's change through the working tree. Only live steps use this, so replay never touches it."""
+
+import threading
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from msgspec import Struct
+from msgspec.json import decode, encode
+
+from toprope.base.database import database
+from toprope.engine.runs import Run
+from toprope.vcs.guard import Bookmark, bookmark, fold_back
+from toprope.vcs.ledger import Ledger
+from toprope.vcs.workspace import Snapshots, Workspace
+
+
+class Record(Struct, omit_defaults=True):
+    """The last two fields are set while agents run, so that a crash leaves word of whose edits the next look finds."""
+
+    snapshots: Snapshots
+    writing_since: float | None = None
+    bookmarks: dict[str, Bookmark] = {}
+
+
+class Tracker:
+    def __init__(self, run: Run, workspace: Workspace) -> None:
+        self.run = run
+        self.workspace = workspace
+        self.ledgers = {prefix: Ledger(store) for prefix, store in workspace.stores.items()}
+        self._lock = threading.RLock()
+        self._agents = 0
+        self._place = (run.id, str(workspace.root))
+
+    def recorded(self) -> Snapshots | None:
+        record = self._load()
+        return record.snapshots if record else None
+
+    def begin(self) -> Snapshots:
+        """Starts a new, empty change from the files as they are."""
+        return self._save(Record(Snapshots({prefix: ledger.open() for prefix, ledger in self.ledgers.items()})))
+
+    def close(self) -> None:
+        """The change is committed. The next look begins another."""
+        database().write("delete from ledgers where run = ? and workspace = ?", *self._place)
+
+    def look(self, *, by_check: bool = False) -> Snapshots:
+        with self._lock:
+            if not (record := self._load()):
+                return self.begin()
+            if self._agents:
+                return record.snapshots
+            if record.writing_since:
+                return self._after_agents(record)
+            before = self._after_agents(record) if record.bookmarks else record.snapshots
+            trees = {at: self.ledgers[at].outside_edits(trees, by_check=by_check) for at, trees in before.trees.items()}
+            return before if trees == before.trees else self._save(Record(Snapshots(trees, before.notes)))
+
+    def include(self, paths: Collection[str]) -> Snapshots:
+        """Makes the user's edits to these files part of the change."""
+        before, located = self.look(), [self.workspace.split(path) for path in paths]
+        trees = {
+            prefix: self.ledgers[prefix].include(trees, [path for at, path in located if at == prefix])
+            for prefix, trees in before.trees.items()
+        }
+        return self._save(Record(Snapshots(trees, before.notes)))
+
+    @contextmanager
+    def agent_at_work(self, *, writes: bool, confined: bool) -> Iterator[None]:
+        """A confined agent cannot write to git, so whatever moves there meanwhile is the user's doing, and stays."""
+        with self._lock:
+            record = self._load()
+            if not self._agents and (writes or (record and not confined)):
+                settled = record and not (writes or record.writing_since or record.bookmarks)
+                snapshots = record.snapshots if record and settled else self.look()
+                repositories = {} if confined else self.workspace.repositories
+                marks = {prefix: bookmark(repository, self.run.folder) for prefix, repository in repositories.items()}
+                self._save(Record(snapshots, time.time() if writes else None, marks))
+            self._agents += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._agents -= 1
+                self.catch_up()
+
+    def catch_up(self) -> None:
+        """Takes in what agents did, once the last of them has ended."""
+        with self._lock:
+            if not self._agents and (record := self._load()) and (record.writing_since or record.bookmarks):
+                self._after_agents(record)
+
+    def _after_agents(self, record: Record) -> Snapshots:
+        repositories, trees = self.workspace.repositories, dict(record.snapshots.trees)
+        notes = [note for at, mark in record.bookmarks.items() if (note := fold_back(repositories[at], mark))]
+        if record.writing_since:
+            for prefix in trees:
+                trees[prefix], wiped = self.ledgers[prefix].own_edits(trees[prefix], record.writing_since)
+                notes += [f"The agent undid your own edits to {prefix}{path}. They are back." for path in wiped]
+        return self._save(Record(Snapshots(trees, tuple(dict.fromkeys([*record.snapshots.notes, *notes])))))
+
+    def _load(self) -> Record | None:
+        row = database().row("select ledger from ledgers where run = ? and workspace = ?", *self._place)
+        return decode(row[0], type=Record) if row else None
+
+    def _save(self, record: Record) -> Snapshots:
+        database().write("insert or replace into ledgers values (?, ?, ?)", *self._place, encode(record))
+        return record.snapshots
