@@ -1,0 +1,30 @@
+"""What a workflow needs, whether it is built in or your own."""
+
+from toprope.base.errors import TopropeError
+from toprope.engine.context import Context
+from toprope.engine.gates import Answer, Gate, Outcome, Section
+from toprope.flows.branching import begin_on_branch
+from toprope.flows.change import FULL, QUICK, Change, Policy, Task
+from toprope.flows.committing import approve_and_commit
+from toprope.flows.cycle import cycle
+from toprope.harness.job import Role
+from toprope.harness.prompts import data
+
+__all__ = [
+    "FULL",
+    "QUICK",
+    "Answer",
+    "Change",
+    "Context",
+    "Gate",
+    "Outcome",
+    "Policy",
+    "Role",
+    "Section",
+    "Task",
+    "TopropeError",
+    "approve_and_commit",
+    "begin_on_branch",
+    "cycle",
+    "data",
+]

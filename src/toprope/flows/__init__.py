@@ -1,0 +1,1 @@
+"""The built-in workflows, the cycle and its roles."""

@@ -1,0 +1,106 @@
+"""A change on its way through the cycle, with all that is known about it. Replay rebuilds it from the steps."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from toprope.flows.roles import REVIEWER, SIMPLIFIER, VALIDATOR, Finding
+from toprope.harness.job import Role
+from toprope.project.config import Check
+from toprope.vcs.workspace import Snapshot, Snapshots
+
+USER = "user"
+
+
+class Task(Struct):
+    intent: str
+    criteria: list[str] = []
+    background: str = ""
+    """What earlier roles found out, so that nobody explores twice."""
+    checks: list[Check] = []
+    """Run beside the project's own."""
+
+
+@dataclass(frozen=True)
+class Policy:
+    panel: tuple[Role[Any], ...]
+    fix_passes: int
+
+
+FULL = Policy((REVIEWER, VALIDATOR, SIMPLIFIER), fix_passes=2)
+QUICK = Policy((), fix_passes=1)
+
+
+class CheckResult(Struct):
+    command: str
+    status: Literal["passed", "flaky", "failed", "timed out", "missing", "waived", "skipped"]
+    exit_code: int | None
+    output: str
+    seconds: float
+    ran_on: Snapshot
+
+    @property
+    def red(self) -> bool:
+        return self.status in ("failed", "timed out", "missing")
+
+
+class Raised(Struct):
+    """A finding, an unmet criterion or a request of the user's, and what became of it."""
+
+    id: str
+    by: str
+    finding: Finding
+    status: Literal["open", "fixed", "refuted", "suggested", "declined", "waived", "unverified"]
+    evidence: str = ""
+
+    @property
+    def blocking(self) -> bool:
+        return self.by != SIMPLIFIER.name
+
+    def __str__(self) -> str:
+        finding = self.finding
+        place = f" ({finding.file}{f':{finding.line}' if finding.line else ''})" if finding.file else ""
+        kind = "request" if self.by == USER else f"{self.by} {finding.severity}"
+        return f"{self.id} {kind}: {finding.title}{place}"
+
+
+@dataclass
+class Change:
+    task: Task
+    policy: Policy
+    snapshots: Snapshots
+    message: str = ""
+    summary: str = ""
+    checks: dict[str, CheckResult] = field(default_factory=dict)
+    findings: list[Raised] = field(default_factory=list)
+    waivers: dict[str, str] = field(default_factory=dict)
+    """What was waived, such as `check: pytest`, and why."""
+    reviewers: dict[str, str] = field(default_factory=dict)
+    """The agent behind each role that gave a verdict."""
+    manual_checks: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    reviewed: Snapshot | None = None
+    """The candidate that the panel saw, moved on by each verified fix."""
+
+    @property
+    def open_findings(self) -> list[Raised]:
+        return [raised for raised in self.findings if raised.status == "open"]
+
+    @property
+    def suggestions(self) -> list[Raised]:
+        return [raised for raised in self.findings if raised.status == "suggested"]
+
+    @property
+    def needs_review(self) -> bool:
+        return bool(self.policy.panel) and self.reviewed != self.snapshots.candidate
+
+    def raise_finding(self, by: str, finding: Finding) -> None:
+        optional = finding.severity == "suggestion" and by != SIMPLIFIER.name
+        self.findings.append(Raised(f"F{len(self.findings) + 1}", by, finding, "suggested" if optional else "open"))
+
+    def request(self, text: str) -> None:
+        self.raise_finding(USER, Finding("warning", text))
+
+    def note(self, text: str) -> None:
+        self.notes = list(dict.fromkeys([*self.notes, text]))

@@ -1,0 +1,122 @@
+"""The gate at which the user sees a change, and approves it or asks for more."""
+
+from toprope.base.text import duration, plural
+from toprope.engine.context import Context
+from toprope.engine.gates import Answer, Awaiting, Choices, Gate, Section
+from toprope.engine.journal import Step
+from toprope.flows.building import include
+from toprope.flows.change import Change, CheckResult
+from toprope.flows.cycle import settle
+from toprope.flows.flags import flags_for
+from toprope.vcs.workspace import Snapshots
+
+LISTED_FILES = 40
+
+
+def await_approval(context: Context, change: Change, rejection: str = "") -> Answer:
+    """Returns once the user approves the change as it then stands. `rejection` is why git refused the last commit."""
+    while True:
+        answer, now = _ask(context, change, rejection)
+        edited, change.snapshots, rejection = now.candidate != change.snapshots.candidate, now, ""
+        if answer and answer.message:
+            change.message = answer.message
+        if answer and answer.action == "revise":
+            _take_requests(context, change, answer)
+        elif answer and answer.action in ("approve", "waive") and not edited:
+            return answer
+        if edited:
+            context.say("The change was edited since it was shown, so it goes through the cycle again.")
+        settle(context, change)
+
+
+def _ask(context: Context, change: Change, rejection: str) -> tuple[Answer | None, Snapshots]:
+    """The answer, with the files as they are when it is given. An edit to the change ends the wait without one."""
+
+    def ask(step: Step) -> tuple[Answer | None, Snapshots]:
+        now = context.tracker.look() if step.state else change.snapshots
+        if step.answer or now.candidate != change.snapshots.candidate:
+            return step.answer, now
+        raise Awaiting(_gate(context, change, now, rejection))
+
+    subject = (change.snapshots.candidate, change.message)
+    return context.awaited("code", ask, tuple[Answer | None, Snapshots], subject)
+
+
+def _take_requests(context: Context, change: Change, answer: Answer) -> None:
+    include(context, change, answer.include)
+    for raised in change.suggestions:
+        if raised.id in answer.picks:
+            raised.status = "open"
+    if answer.text:
+        change.request(answer.text)
+
+
+def _gate(context: Context, change: Change, now: Snapshots, rejection: str) -> Gate:
+    files = context.workspace.files(now.base, now.candidate)
+    flags, left_out = flags_for(context.workspace, now, files), now.paths("left_out")
+    handled = [raised for raised in change.findings if raised.status != "suggested"]
+    sections = [
+        Section("Git said", rejection.splitlines()[-25:], "bad"),
+        Section("Summary", change.summary.splitlines()[:12]),
+        Section("Files", _shortened([str(file) for file in files])),
+        Section("Look twice", _shortened(flags), "warning"),
+        _checks_section(change, now),
+        Section("Review", [_reviewers_line(change), *(f"{raised.status:<8} {raised}" for raised in handled)]),
+        Section("Suggestions", [str(raised) for raised in change.suggestions]),
+        Section("For you to verify", change.manual_checks, "warning"),
+        Section("Waived", [f"{what}: {why}" for what, why in change.waivers.items()], "warning"),
+        Section("Left out of the commit", _shortened(left_out)),
+        Section("Notes", [*now.notes, *change.notes]),
+    ]
+    choices: Choices = {"approve": "commit it; -m gives another message", "revise": "ask for a change"}
+    if rejection:
+        choices["waive"] = "commit it without the pre-commit and commit-msg hooks"
+    added, removed = sum(file.added or 0 for file in files), sum(file.removed or 0 for file in files)
+    return Gate(
+        "code",
+        "Git refused the commit."
+        if rejection
+        else f"Commit this change? {plural(len(files), 'file')}, +{added} -{removed}",
+        choices,
+        blocked=bool(rejection),
+        sections=sections,
+        files=[file.path for file in files],
+        flags=flags,
+        message=change.message,
+        suggestions=[raised.id for raised in change.suggestions],
+        includable=left_out,
+        details={
+            "checks": [
+                {"command": c.command, "status": c.status, "exit_code": c.exit_code} for c in change.checks.values()
+            ],
+            "findings": change.findings,
+            "reviewers": change.reviewers,
+        },
+    )
+
+
+def _checks_section(change: Change, now: Snapshots) -> Section:
+    results = list(change.checks.values())
+    ran = [result for result in results if result.status != "skipped"]
+    lines = [_check_line(result) for result in results]
+    if not ran:
+        lines.append("None ran." if results else "None ran: none was detected, and the config sets no `checks`.")
+    elif any(result.ran_on != now.candidate for result in ran):
+        lines.append("They ran beside uncommitted files that are not part of this commit.")
+    return Section("Checks", lines, "good" if ran and all(result.status == "passed" for result in ran) else "warning")
+
+
+def _check_line(result: CheckResult) -> str:
+    remark = {"flaky": "failed, then passed on a rerun", "skipped": "none of its files changed"}
+    return f"{result.status:<8} {result.command} ({remark.get(result.status, duration(result.seconds))})"
+
+
+def _reviewers_line(change: Change) -> str:
+    roles = ", ".join(change.reviewers)
+    return (
+        f"By {roles}{'.' if change.findings else ', with no findings.'}" if roles else "No agent reviewed this change."
+    )
+
+
+def _shortened(lines: list[str]) -> list[str]:
+    return lines if len(lines) <= LISTED_FILES else [*lines[:LISTED_FILES], f"and {len(lines) - LISTED_FILES:,} more"]
