@@ -1,0 +1,3 @@
+from toprope.cli.main import main
+
+main()

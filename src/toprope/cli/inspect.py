@@ -1,0 +1,146 @@
+"""`diff` and `log`."""
+
+import codecs
+import json
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+from msgspec.json import decode
+
+from toprope.base.errors import UsageError
+from toprope.base.text import duration, one_line
+from toprope.cli.output import echo, json_option, print_json, styled
+from toprope.engine.journal import Attempt, Journal, Step
+from toprope.engine.runs import Run, find_run
+from toprope.engine.tracking import Tracker
+from toprope.flows.committing import records_of_run
+from toprope.vcs.workspace import Snapshot, Workspace
+
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_BOOKKEEPING = {
+    "look",
+    "edits",
+    "conventions",
+    "diff",
+    "stash",
+    "close",
+    "waivers",
+    "programs",
+    "branch-name",
+    "branch",
+}
+
+
+@click.command(epilog="Example: toprope diff | git apply --stat")
+@click.argument("name", metavar="[RUN]", required=False)
+@json_option
+def diff(name: str | None, as_json: bool) -> None:
+    """Show a run's change, as its commit would hold it."""
+    run = find_run(name, Path.cwd())
+    if as_json:
+        workspace, old, new = _ends(run)
+        print_json({"run": run.id, "files": workspace.files(old, new), "diff": "".join(_patch_lines(run))})
+    elif sys.stdout.isatty():
+        show_diff(run)
+    else:
+        workspace, old, new = _ends(run)
+        workspace.stream_patch(old, new, sys.stdout.buffer.write)
+
+
+def show_diff(run: Run) -> None:
+    def colour(line: str) -> str:
+        is_header = line.startswith(("diff ", "+++ ", "--- "))
+        return (
+            styled(line.removesuffix("\n"), bold=is_header, fg=None if is_header else _DIFF_COLOURS.get(line[:1]))
+            + "\n"
+        )
+
+    click.echo_via_pager(map(colour, _patch_lines(run)))
+
+
+def _ends(run: Run) -> tuple[Workspace, Snapshot, Snapshot]:
+    """The uncommitted change or, once there is none, all that the run committed."""
+    workspace = Workspace.at(Path(run.checkout))
+    if snapshots := Tracker(run, workspace).recorded():
+        return workspace, snapshots.base, snapshots.candidate
+    old = {prefix: repository.empty_tree for prefix, repository in workspace.repositories.items()}
+    new, records = dict(old), records_of_run(run.id)
+    old |= {record.repository: record.parent_tree for record in reversed(records)}
+    return workspace, old, new | {record.repository: record.tree for record in records}
+
+
+def _patch_lines(run: Run) -> Iterator[str]:
+    workspace, old, new = _ends(run)
+    with tempfile.TemporaryFile() as patch:
+        workspace.stream_patch(old, new, patch.write)
+        patch.seek(0)
+        yield from codecs.iterdecode(patch, "utf-8", "replace")
+
+
+@click.command(epilog="Example: toprope log --step 4")
+@click.argument("name", metavar="[RUN]", required=False)
+@click.option(
+    "--step", "number", type=click.IntRange(1), help="Show this step in full, with its prompt and transcript."
+)
+@click.option("--full", is_flag=True, help="Show every step in full.")
+@json_option
+def log(name: str | None, number: int | None, full: bool, as_json: bool) -> None:
+    """List a run's steps."""
+    run = find_run(name, Path.cwd())
+    journal = Journal(run.id)
+    steps = list(enumerate(journal.steps(), 1))
+    if number and number > len(steps):
+        raise UsageError(f"Run {run.id} has {len(steps)} steps, so there is no step {number}.")
+    entries = [_entry(n, step, journal.attempts(step.key)) for n, step in steps if number in (None, n)]
+    if as_json:
+        print_json({"run": run.id, "steps": entries})
+    elif number or full:
+        click.echo_via_pager(styled(text) for entry in entries for text in _in_full(entry))
+    else:
+        for entry in entries:
+            if entry["step"].rpartition("/")[2].partition("#")[0] not in _BOOKKEEPING:
+                echo(f"{entry['number']:>3}  {entry['step']}  {_gist(entry)}")
+        echo(f"`toprope log {run.id} --step N` shows one in full.", err=True, dim=True)
+
+
+def _entry(number: int, step: Step, attempts: list[Attempt]) -> dict[str, Any]:
+    jobs = [
+        {"harness": a.harness, "model": a.model, "outcome": a.outcome, "seconds": a.seconds, "usd": a.usd}
+        | {"prompt": str(a.folder / "prompt.md"), "transcript": str(a.folder / "transcript.txt")}
+        for a in attempts
+    ]
+    result = step.result and decode(step.result)
+    return {
+        "number": number,
+        "step": step.key,
+        "state": step.state,
+        "answer": step.answer,
+        "result": result,
+        "attempts": jobs,
+    }
+
+
+def _gist(entry: dict[str, Any]) -> str:
+    result = entry["result"]
+    if attempts := entry["attempts"]:
+        return ", ".join(f"{job['harness']} {job['outcome']} in {duration(job['seconds'])}" for job in attempts)
+    if answer := entry["answer"]:
+        return one_line(f"{answer.action} ({answer.via}) {answer.text}")
+    if isinstance(result, dict):
+        return one_line(" ".join(str(result[key]) for key in ("command", "status", "commit") if key in result))
+    return one_line(result, 100) if isinstance(result, str) else entry["state"]
+
+
+def _in_full(entry: dict[str, Any]) -> Iterable[str]:
+    yield f"━━ {entry['number']} {entry['step']} ({entry['state']})\n"
+    for job in entry["attempts"]:
+        for file in (Path(job["prompt"]), Path(job["transcript"]), Path(job["prompt"]).with_name("stderr.txt")):
+            if file.exists():
+                yield f"\n── {file}\n"
+                with file.open(encoding="utf-8", errors="replace") as lines:
+                    yield from lines
+    yield f"\n── result\n{json.dumps(entry['result'], indent=2, ensure_ascii=False)}\n\n"

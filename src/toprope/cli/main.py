@@ -1,0 +1,96 @@
+"""The `toprope` command: finds the subcommand, loads only that, and turns errors into messages."""
+
+import gc
+import os
+import signal
+import sqlite3
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from toprope.base.errors import TopropeError
+from toprope.cli.commands import GROUPS
+from toprope.cli.output import print_error
+
+INTERRUPTED = 130
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for modules in GROUPS.values() for name in modules]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        module = next((modules[cmd_name] for modules in GROUPS.values() if cmd_name in modules), None)
+        return getattr(import_module(f"toprope.cli.{module}"), cmd_name) if module else None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if not ctx.resilient_parsing and args[0] not in self.list_commands(ctx):
+            from difflib import get_close_matches
+
+            nearest = get_close_matches(args[0], self.list_commands(ctx), n=1)
+            ctx.fail(f"There is no command `{args[0]}`." + (f" Did you mean `{nearest[0]}`?" if nearest else ""))
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in GROUPS.items():
+            commands = [(name, self.get_command(ctx, name)) for name in names]
+            with formatter.section(title):
+                formatter.write_dl([(name, c.get_short_help_str(200)) for name, c in commands if c and not c.hidden])
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="toprope", message="%(version)s")
+def toprope() -> None:
+    """Take a coding agent from a brief to a reviewed commit, through gates that code enforces."""
+
+
+def main() -> NoReturn:
+    gc.freeze()
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) != signal.SIG_IGN:
+            signal.signal(ending, signal.default_int_handler)
+    code = _run()
+    gc.freeze()  # Spares the exit a collection of everything that was imported.
+    sys.exit(code)
+
+
+def _run() -> int:
+    try:
+        return int(toprope.main(prog_name="toprope", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as bare:
+        bare.show()
+        return bare.exit_code
+    except click.ClickException as error:
+        command = error.ctx.command_path if isinstance(error, click.UsageError) and error.ctx else "toprope"
+        print_error(error.format_message(), f"See `{command} --help`.")
+        return error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        return INTERRUPTED
+    except TopropeError as error:
+        print_error(error.message, error.hint)
+        return error.exit_code
+    except sqlite3.Error as error:
+        print_error(
+            f"Toprope cannot use its database: {error}.", "`toprope doctor` says where it is, and what is wrong."
+        )
+    except OSError as error:
+        print_error(f"{error.strerror or error}{f': {os.fsdecode(error.filename)}' if error.filename else ''}.")
+    except Exception as error:
+        print_error(
+            f"This is a bug in Toprope: {type(error).__name__}: {error}", f"The traceback is in {_log_traceback()}."
+        )
+    return 1
+
+
+def _log_traceback() -> str:
+    import traceback
+
+    from toprope.base.paths import state_dir
+
+    log = state_dir() / "error.log"
+    log.write_text(traceback.format_exc(), encoding="utf-8")
+    return str(log)

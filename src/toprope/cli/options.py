@@ -1,0 +1,86 @@
+"""Options and arguments that the commands which drive a run have in common."""
+
+import functools
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, get_args
+
+import click
+
+from toprope.base.errors import UsageError
+from toprope.base.text import read_text
+from toprope.cli.output import json_option
+from toprope.engine.launch import Overrides
+from toprope.project.config import Effort
+
+TOKENS = ("mode", "branch", "merge", "delete-branch")
+
+
+class Driving(NamedTuple):
+    overrides: Overrides
+    detach: bool = False
+    as_json: bool = False
+
+
+class TokenCommand(click.Command):
+    """Reads a word such as `branch:new` as `--branch new`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        known = {option for parameter in self.params for option in parameter.opts}
+        end = args.index("--") if "--" in args else len(args)
+        for index, word in enumerate(args[:end]):
+            name, colon, value = word.lower().partition(":")
+            if colon and name in TOKENS and value.isalpha():
+                if f"--{name}" not in known:
+                    ctx.fail(f"`{ctx.info_name}` takes no {name}, and was given `{word}`.")
+                args[index] = f"--{name}={value}"
+        return super().parse_args(ctx, args)
+
+
+_POSITIVE = click.FloatRange(0, 1e6, min_open=True)
+_DRIVING = [
+    click.option("--harness", metavar="NAME[:MODEL]", help="The agent CLI for every role, such as codex."),
+    click.option("--effort", type=click.Choice(get_args(Effort), case_sensitive=False), help="How hard agents think."),
+    click.option("--network", is_flag=True, help="Let the builder reach the network, loopback included."),
+    click.option("--write", multiple=True, metavar="PATH", help="Let the builder write there too."),
+    click.option("--max-usd", type=_POSITIVE, metavar="USD", help="Block once the run has cost this much."),
+    click.option("--job-minutes", type=_POSITIVE, metavar="N", help="Stop an agent job after this long."),
+    click.option("--trust", is_flag=True, help="Trust the repository's commands without asking."),
+    click.option("--detach", is_flag=True, help="Go on in the background; `toprope wait` follows it."),
+    json_option,
+]
+
+file_option = click.option("--file", metavar="PATH", help="Read the text from a file, or with - from stdin.")
+branch_option = click.option(
+    "--branch",
+    type=click.Choice(["infer", "new", "current"], case_sensitive=False),
+    default="infer",
+    help="Cut a branch or stay. By default, one is cut only from a base branch.",
+)
+
+
+def driving_options(command: Callable[..., int]) -> Callable[..., int]:
+    """Adds the options, and passes them on as one argument, `driving`."""
+
+    @functools.wraps(command)
+    def gather(**given: Any) -> int:
+        given["write"] = tuple(str(Path(path).expanduser().absolute()) for path in given["write"])
+        overrides = Overrides(**{name: given.pop(name) for name in Overrides.__struct_fields__})
+        return command(driving=Driving(overrides, given.pop("detach"), given.pop("as_json")), **given)
+
+    decorated: Callable[..., int] = gather
+    for option in reversed(_DRIVING):
+        decorated = option(decorated)
+    return decorated
+
+
+def given_text(words: Sequence[str], file: str | None) -> str:
+    """The words of the command line, or the content of `--file`."""
+    if words and file:
+        raise UsageError("The text was given both as words and by --file.", "Give one of them.")
+    if file:
+        return (
+            sys.stdin.buffer.read().decode("utf-8-sig", "replace") if file == "-" else read_text(Path(file))
+        ).strip()
+    return " ".join(words).encode(errors="replace").decode().strip()

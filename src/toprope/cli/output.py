@@ -1,0 +1,39 @@
+"""Printing. Results go to stdout and all else to stderr, and nobody's text reaches a terminal as an escape code."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from toprope.base.text import printable
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+def styled(text: str, **style: Any) -> str:
+    return printable(text) if os.environ.get("NO_COLOR") or not style else click.style(printable(text), **style)
+
+
+def echo(text: str = "", *, err: bool = False, **style: Any) -> None:
+    click.echo(styled(text, **style), err=err)
+
+
+def print_json(value: object) -> None:
+    import json
+
+    from msgspec import to_builtins
+
+    click.echo(json.dumps(to_builtins(value), indent=2))
+
+
+def print_error(message: str, hint: str = "") -> None:
+    click.echo(f"{styled('error:', fg='red', bold=True)} {printable(message)}", err=True)
+    if hint:
+        echo(hint, err=True)
+    if "--json" in sys.argv:
+        print_json({"ok": False, "error": message, "hint": hint})
+
+
+def at_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()

@@ -1,0 +1,90 @@
+"""A gate as a prompt at a terminal."""
+
+import sys
+import termios
+
+import click
+
+from toprope.cli.inspect import show_diff
+from toprope.cli.output import echo, styled
+from toprope.cli.show import show_run
+from toprope.engine.gates import Action, Answer, Gate
+from toprope.engine.runs import Run
+
+_KEYS: dict[str, tuple[Action, str]] = {
+    "a": ("approve", "approve"),
+    "r": ("revise", "revise"),
+    "w": ("waive", "waive"),
+    "t": ("resume", "try again"),
+}
+_ASKS: dict[Action, str] = {"revise": "What should change", "waive": "Why"}
+
+
+def ask_at_terminal(run: Run, gate: Gate) -> Answer | None:
+    """None if the user leaves it for later."""
+    show_run(run, as_json=False, with_next=False)
+    echo()
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)  # Keys typed before the gate was shown are no answer to it.
+    if list(gate.choices) == ["answer"]:
+        return _typed_answer(gate)
+    message = None
+    while True:
+        keys = _menu(gate)
+        click.echo("   ".join(f"{styled(key, bold=True, fg='cyan')} {label}" for key, label in keys.items()))
+        typed = _line(">", suffix=" ").lower()
+        key = next((key for key, label in keys.items() if typed in (key, label)), "")
+        if key == "q":
+            return None
+        if key == "d":
+            show_diff(run)
+        elif key == "e":
+            message = (click.edit(message or gate.message or "", extension=".txt") or "").strip() or message
+            echo(f"\n{message or gate.message}\n")
+        elif key and (answer := _answer(key, gate)):
+            answer.message, answer.via = message, "terminal"
+            return answer
+
+
+def _menu(gate: Gate) -> dict[str, str]:
+    keys = {key: label for key, (action, label) in _KEYS.items() if action in gate.choices}
+    if gate.kind != "code":
+        keys = {key: gate.choices[_KEYS[key][0]].split(";")[0] for key in keys}
+    offered = {
+        ("o", "answer"): "answer" in gate.choices,
+        ("d", "diff"): gate.files,
+        ("e", "edit message"): gate.message,
+        ("p", "pick suggestions"): gate.suggestions,
+        ("i", "include files"): gate.includable and "revise" in gate.choices,
+        ("q", "later"): True,
+    }
+    return keys | dict(entry for entry, wanted in offered.items() if wanted)
+
+
+def _answer(key: str, gate: Gate) -> Answer | None:
+    if key == "o":
+        return _typed_answer(gate)
+    if key == "p":
+        picks = [pick for pick in _line("Which ids").upper().replace(",", " ").split() if pick in gate.suggestions]
+        return Answer("revise", picks=picks) if picks else None
+    if key == "i":
+        include = [path for path in gate.includable if click.confirm(styled(f"Include {path}?"))]
+        return Answer("revise", include=include) if include else None
+    action = _KEYS[key][0]
+    if action not in _ASKS:
+        return Answer(action)
+    if not (text := _line(_ASKS[action])):
+        return None
+    can_remember = action == "waive" and gate.kind == "checks" and "checks" in gate.details
+    return Answer(action, text, remember=can_remember and click.confirm("Remember this while it is red at the start?"))
+
+
+def _typed_answer(gate: Gate) -> Answer | None:
+    while text := _line("Your answer (empty for later)"):
+        if not gate.options or gate.option_named(text):
+            return Answer("answer", text, via="terminal")
+        echo("Give one of the options, or its number.")
+    return None
+
+
+def _line(question: str, suffix: str = ": ") -> str:
+    return str(click.prompt(question, default="", show_default=False, prompt_suffix=suffix)).strip()

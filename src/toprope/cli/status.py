@@ -1,0 +1,48 @@
+"""`status` and `wait`, which only read."""
+
+import time
+from pathlib import Path
+
+import click
+
+from toprope.cli.output import echo, json_option, print_json
+from toprope.cli.show import exit_code, run_as_json, run_line, show_run
+from toprope.engine.runs import UNFINISHED, as_it_stands, find_run, get_run, runs_here, select_runs
+
+
+@click.command(epilog="Example: toprope status --all")
+@click.argument("name", metavar="[RUN]", required=False)
+@click.option("--all", "everywhere", is_flag=True, help="List every unfinished run, then the latest 20 others.")
+@json_option
+def status(name: str | None, everywhere: bool, as_json: bool) -> None:
+    """Show where a run stands, and what to type next."""
+    if everywhere:
+        found = select_runs(f"state in {UNFINISHED}", limit=-1) + select_runs(f"+state not in {UNFINISHED}")
+    else:
+        found = [get_run(name)] if name else runs_here(Path.cwd())
+    runs = [as_it_stands(run) for run in found]
+    if len(runs) == 1 and not everywhere:
+        show_run(runs[0], as_json)
+    elif as_json:
+        print_json({"runs": [run_as_json(run) for run in runs]})
+    elif runs:
+        click.echo("\n".join(map(run_line, runs)))
+    else:
+        echo(f'No runs {"yet" if everywhere else "in this checkout"}. Start one with `toprope work "what to change"`.')
+
+
+@click.command(epilog="Example: toprope wait --timeout 90")
+@click.argument("name", metavar="[RUN]", required=False)
+@click.option(
+    "--timeout", type=click.FloatRange(0), metavar="SECONDS", help="Stop waiting after this long, with exit 3."
+)
+@json_option
+def wait(name: str | None, timeout: float | None, as_json: bool) -> int:
+    """Wait until a detached run needs you, or ends."""
+    run = find_run(name, Path.cwd())
+    deadline = float("inf") if timeout is None else time.monotonic() + timeout
+    while run.lock.holder() is not None and time.monotonic() < deadline:
+        time.sleep(0.05)
+    run = as_it_stands(get_run(run.id))
+    show_run(run, as_json)
+    return exit_code(run)
