@@ -1,0 +1,114 @@
+"""Kills, interrupts, and commands that meet."""
+
+import signal
+from collections import Counter
+
+import pytest
+from support.killing import each_kill
+from support.scripted import found
+from support.user import eventually
+
+SHARDS = 4
+
+
+@pytest.fixture
+def eventful(repo):
+    """A run with the user's work beside it, a finding and its fix. Each move gives the same files if it is repeated."""
+    repo.sh("echo mine >> notes.txt; git add notes.txt")
+    repo.configure(checks=["echo report > report.txt"])
+    repo.agent("builder", 'if grep -q ^F1 "$PROMPT"; then echo mended; else echo hello; fi > hello.txt')
+    repo.agent("reviewer", found("warning"))
+    return repo
+
+
+def assert_same_commit(repo):
+    assert repo.git("log", "--all", "--format=%s") == "Add a greeting\nStart the app"
+    assert repo.committed_files() == ["hello.txt"] and repo.git("show", "HEAD:hello.txt") == "mended"
+    assert repo.git("status", "--porcelain", "--branch") == "## add-a-greeting\nM  notes.txt\n?? report.txt"
+    assert repo.processes() == []
+
+
+@pytest.mark.parametrize("shard", range(SHARDS))
+def test_kill_around_every_write_up_to_the_gate(eventful, shard):
+    for edge in each_kill(eventful, "work", "Add a greeting", first=1 + shard, every=SHARDS):
+        run = eventful.work() if edge == 1 else eventful.drive("resume", expect=3)
+        steps = eventful.toprope("log", "--json").json["steps"]
+        jobs = [Counter(attempt["outcome"] for attempt in step["attempts"]) for step in steps if step["attempts"]]
+        assert [job["ok"] for job in jobs] == [1] * 6, f"a finished job was repeated after edge {edge}"
+        assert eventful.calls("builder") <= run["usage"]["roles"]["builder"]["jobs"] <= 3
+        eventful.approve()
+        assert_same_commit(eventful)
+
+
+def test_kill_around_every_write_of_the_commit(eventful):
+    eventful.work()
+    for edge in each_kill(eventful, "approve"):
+        eventful.toprope("approve" if edge == 1 else "resume")
+        assert_same_commit(eventful)
+        assert eventful.calls("builder") == 2
+
+
+def start_slow_builder(repo, *, lurker=":"):
+    repo.agent("builder", f"{lurker}\necho half > hello.txt; sleep 600", "echo whole >> hello.txt")
+    process = repo.spawn("work", "Add a greeting")
+    eventually((repo.root / "hello.txt").exists)
+    return process
+
+
+def test_resume_ends_the_agent_that_a_kill_left_behind(repo):
+    process = start_slow_builder(repo, lurker="setsid sleep 600 >/dev/null 2>&1 &")
+    process.kill()
+    process.communicate()
+    orphans = repo.processes()
+    assert repo.drive("status", expect=0)["reason"] == "The run was interrupted." and orphans
+    alive = " ".join(f"/proc/{orphan.pid}/environ" for orphan in orphans)
+    repo.agent("builder", f"cat {alive} > {repo.folder}/alive 2>/dev/null; echo whole >> hello.txt")
+    repo.drive("resume", expect=3)
+    assert repo.read(repo.folder / "alive") == ""
+    assert repo.read("hello.txt") == "half\nwhole\n" and "cut short" in repo.prompt("builder")
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_during_review_leaves_a_resumable_run(repo, ending):
+    repo.agent("reviewer", "sleep 600", ":")
+    process = repo.spawn("work", "Add a greeting")
+    eventually(lambda: repo.calls("reviewer"))
+    process.send_signal(ending)
+    assert "toprope resume" in process.communicate()[0]
+    assert (process.returncode, repo.processes()) == (130, [])
+    assert repo.drive("resume", expect=3)["gate"]["kind"] == "code" and repo.calls("builder") == 1
+
+
+def test_a_second_command_or_writing_run_is_refused(repo):
+    process = start_slow_builder(repo)
+    assert "being driven by another command" in repo.toprope("resume", expect=1).stderr
+    assert "only one may write here" in repo.toprope("work", "Something else", expect=1).stderr
+    assert repo.drive("cancel", expect=0)["state"] == "cancelled"
+    process.communicate()
+    assert repo.processes() == []
+    repo.sh("rm hello.txt")
+    repo.work("--quick")
+    assert "only one may write here" in repo.toprope("work", "Something else", expect=1).stderr
+
+
+def test_detach_and_wait(repo):
+    repo.agent("builder", f"until [ -f {repo.folder}/go ]; do sleep 0.02; done; echo hello > hello.txt")
+    run = repo.work("--detach", expect=0)
+    assert run["next"] == [f"toprope wait {run['run']}"]
+    assert repo.drive("wait", "--timeout", "0.1", expect=3)["state"] == "running"
+    (repo.folder / "go").touch()
+    assert repo.drive("wait", expect=3)["state"] == "waiting"
+    repo.approve("--detach")
+    assert repo.drive("wait", run["run"][:4], expect=0, cwd=repo.home)["state"] == "done"
+
+
+def test_replay_prints_nothing(repo):
+    repo.work()
+    assert repo.toprope("resume", expect=3).stderr == ""
+
+
+def test_the_limit_on_agents_holds(repo):
+    repo.configure(limits={"agents": 1})
+    for role in ("reviewer", "validator", "simplifier"):
+        repo.agent(role, f"mkdir {repo.folder}/busy || exit 1; sleep 0.1; rmdir {repo.folder}/busy")
+    assert repo.work()["gate"]["kind"] == "code"

@@ -1,0 +1,199 @@
+"""The user's own work is never lost, and never committed unasked."""
+
+import pytest
+from support.scripted import shown
+
+
+@pytest.fixture
+def busy(repo):
+    """Staged, unstaged, untracked and intent-to-add work, some of it in the file that the builder edits."""
+    repo.sh(
+        """sed -i 's/^line 1$/staged/' app.txt; git add app.txt; sed -i 's/^line 10$/unstaged/' app.txt
+        echo new > staged.txt; git add staged.txt; echo more >> notes.txt
+        echo scratch > untracked.txt; echo later > intent.txt; git add -N intent.txt"""
+    )
+    repo.agent("builder", "sed -i 's/^line 20$/built/' app.txt; echo hello > hello.txt")
+    return repo
+
+
+def own_work(repo):
+    diffs = repo.git("diff", "-U0") + "\n--staged\n" + repo.git("diff", "--cached", "-U0")
+    lines = [line for line in diffs.splitlines() if line[0] in "+-"]
+    return lines, repo.git("status", "--porcelain"), repo.read("untracked.txt")
+
+
+def assert_only_the_change_was_committed(repo):
+    added = [line for line in repo.git("show", "--format=", "-U0").splitlines() if line[0] == "+" and line[1] != "+"]
+    assert added == ["+built", "+hello"]
+
+
+def test_earlier_work_stays_as_it_was_and_out_of_the_commit(busy):
+    busy.configure(checks=["true"])
+    before = own_work(busy)
+    assert "beside uncommitted files" in shown(busy.work())
+    assert "unstaged" not in busy.prompt("reviewer")
+    busy.approve()
+    assert own_work(busy) == before
+    assert_only_the_change_was_committed(busy)
+
+
+@pytest.mark.parametrize(
+    "misdeed",
+    [
+        "{build}; git add -A; git commit -qm sneaky",
+        "{build}; git switch -qc elsewhere; git commit -qam sneaky",
+        "{build}; git switch -q main; git commit -qam sneaky",
+        "git reset -q --hard; git clean -qfd; {build}",
+    ],
+)
+def test_whatever_the_builder_does_to_git_is_folded_back(busy, misdeed):
+    before = own_work(busy)
+    busy.agent("builder", misdeed.format(build="sed -i 's/^line 20$/built/' app.txt; echo hello > hello.txt"))
+    assert busy.work()["gate"]["files"] == ["app.txt", "hello.txt"]
+    assert (busy.commit_count(), busy.git("branch", "--show-current")) == (1, "add-a-greeting")
+    busy.approve()
+    assert own_work(busy) == before
+    assert_only_the_change_was_committed(busy)
+
+
+def test_an_overlap_stops_and_offers_to_include_the_users_edit(busy):
+    busy.agent("builder", "echo built >> untracked.txt")
+    run = busy.work(expect=4)
+    assert (run["gate"]["kind"], run["gate"]["files"], busy.calls("reviewer")) == ("conflict", ["untracked.txt"], 0)
+    assert busy.approve(expect=3)["gate"]["kind"] == "code"
+    assert "+scratch" in busy.prompt("reviewer")
+    busy.approve()
+    assert busy.committed_files() == ["untracked.txt"]
+
+
+def test_an_edit_at_the_gate_is_checked_and_reviewed_before_it_can_be_approved(repo):
+    repo.configure(checks=["cat hello.txt"])
+    repo.work()
+    repo.write("hello.txt", "by hand\n")
+    assert repo.approve(expect=3)["gate"]["kind"] == "code"
+    assert repo.commit_count() == 1 and repo.prompt("reviewer").count("by hand") == 2
+    repo.approve()
+    assert repo.git("show", "HEAD:hello.txt") == "by hand"
+
+
+def test_an_edit_at_the_gate_gets_the_panel_even_beside_a_request(repo):
+    repo.work()
+    repo.write("hello.txt", "by hand\n")
+    repo.drive("revise", "more", expect=3)
+    assert "+by hand" in repo.prompt("reviewer")
+
+
+def test_an_edit_elsewhere_is_listed_and_stays_out_unless_included(repo):
+    repo.work()
+    repo.sh("echo a > a.txt; echo b > b.txt; git add -A")
+    assert repo.drive("resume", expect=3)["gate"]["includable"] == ["a.txt", "b.txt"]
+    assert repo.calls("reviewer") == 1
+    assert repo.drive("revise", "--include", "a.txt", expect=3)["gate"]["files"] == ["a.txt", "hello.txt"]
+    assert "b.txt" in repo.approve()["result"]["text"]
+    assert repo.committed_files() == ["a.txt", "hello.txt"] and repo.git("status", "--porcelain") == "A  b.txt"
+
+
+def test_an_edit_made_while_blocked_is_not_the_builders(repo):
+    repo.agent("builder", "echo half > hello.txt; exit 1", "echo hello >> hello.txt")
+    repo.work(expect=4)
+    repo.write("mine.txt", "mine")
+    assert repo.drive("resume", expect=3)["gate"]["files"] == ["hello.txt"]
+    assert "cut short" in repo.prompt("builder") and repo.read("hello.txt") == "half\nhello\n"
+
+
+def test_the_user_may_commit_their_own_work_at_the_gate(busy):
+    busy.work()
+    busy.git("commit", "-qm", "Mine")
+    busy.approve(expect=3)
+    busy.approve()
+    assert_only_the_change_was_committed(busy)
+
+
+def test_a_run_waits_for_its_branch(repo):
+    repo.work()
+    repo.git("switch", "-q", "main")
+    assert "git switch add-a-greeting" in shown(repo.approve(expect=4))
+    repo.git("switch", "-q", "-")
+    assert repo.drive("resume", expect=3)["gate"]["kind"] == "code"
+    assert repo.commit_count() == 1
+
+
+def test_a_file_that_only_stops_being_ignored_is_still_the_users(repo):
+    repo.sh("echo .env > .gitignore; git add -A; git commit -qm ignore; echo secret > .env; sleep 0.05")
+    repo.agent("builder", "echo build > .gitignore")
+    assert repo.work()["gate"]["files"] == [".gitignore"]
+    repo.toprope("cancel", "--discard")
+    assert repo.read(".env") == "secret\n"
+
+
+def test_cancel_keeps_the_files(repo):
+    repo.work()
+    assert repo.drive("cancel", expect=0)["state"] == "cancelled"
+    assert repo.read("hello.txt") == "hello\n"
+    repo.toprope("approve", expect=2)
+    repo.toprope("resume", expect=2)
+
+
+def test_discard_saves_the_change_and_undoes_only_that(busy):
+    before = own_work(busy)
+    busy.work()
+    reason = busy.drive("cancel", "--discard", expect=0)["reason"]
+    assert own_work(busy) == before
+    busy.sh(reason.partition("back: ")[2])
+    assert "built" in busy.read("app.txt") and busy.read("hello.txt") == "hello\n"
+
+
+def test_snapshots_stay_out_of_the_repository(busy):
+    objects = busy.git("count-objects")
+    busy.work()
+    assert busy.git("count-objects") == objects
+    assert busy.git("for-each-ref", "--format=%(refname:short)").split() == ["add-a-greeting", "main"]
+    assert (busy.home / ".local/state/toprope").stat().st_mode & 0o077 == 0
+
+
+def test_a_hook_that_rejects_the_message_costs_no_new_review(busy):
+    busy.script(".git/hooks/commit-msg", "grep -q '^feat:' \"$1\" || { echo 'use feat:'; exit 1; }")
+    busy.work()
+    assert "use feat:" in shown(busy.approve(expect=4))
+    busy.approve("-m", "feat: greet")
+    assert (busy.git("log", "-1", "--format=%s"), busy.calls("reviewer")) == ("feat: greet", 1)
+
+
+@pytest.mark.parametrize("ending", ["git add hello.txt", "exit $dirty"])
+def test_a_hooks_rewrite_is_an_edit_at_the_gate(busy, ending):
+    busy.script(".git/hooks/pre-commit", f"dirty=$(grep -c hello hello.txt); sed -i s/hello/HELLO/ hello.txt; {ending}")
+    busy.work()
+    assert "hook rewrote" in shown(busy.approve(expect=3))
+    assert busy.commit_count() == 1 and "+HELLO" in busy.prompt("reviewer")
+    busy.approve()
+    assert busy.git("show", "HEAD:hello.txt") == "HELLO"
+
+
+def test_a_hook_cannot_add_the_users_work(busy):
+    before = own_work(busy)
+    busy.script(".git/hooks/pre-commit", "git add -A")
+    busy.work()
+    assert "untracked.txt" in shown(busy.approve(expect=4))
+    assert busy.drive("waive", "it adds everything", expect=0)["result"]["commits"][0]["waivers"]
+    assert own_work(busy) == before
+    assert_only_the_change_was_committed(busy)
+
+
+@pytest.mark.parametrize("stash", ["git stash -qu", "git stash -qu --keep-index"])
+def test_a_hook_that_stashes_and_fails_strands_nothing(busy, stash):
+    before = own_work(busy)
+    busy.script(".git/hooks/pre-commit", f"{stash}; exit 1")
+    busy.work()
+    busy.approve(expect=4)
+    busy.sh("rm .git/hooks/pre-commit")
+    busy.approve()
+    assert own_work(busy) == before
+    assert_only_the_change_was_committed(busy)
+
+
+def test_commits_are_signed_if_the_user_signs(repo):
+    repo.script(repo.bin / "sign", "cat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; echo the-signature")
+    repo.sh("git config commit.gpgsign true; git config gpg.program sign")
+    repo.work()
+    repo.approve()
+    assert "gpgsig the-signature" in repo.git("cat-file", "commit", "HEAD")
