@@ -6,6 +6,7 @@ import signal
 import sqlite3
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 from typing import NoReturn
 
 import click
@@ -23,7 +24,9 @@ class Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         module = next((modules[cmd_name] for modules in GROUPS.values() if cmd_name in modules), None)
-        return getattr(import_module(f"toprope.cli.{module}"), cmd_name) if module else None
+        if not (module and find_spec(f"toprope.cli.{module}")):
+            return None
+        return getattr(import_module(f"toprope.cli.{module}"), cmd_name, None)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

@@ -24,7 +24,8 @@ MAX_TRANSCRIPT_BYTES = 32 << 20
 _REFUSALS = {
     "access.write": re.compile(r"Read-only file system|EROFS|confines the file tools|access\.write"),
     "access.network": re.compile(
-        r"Could(n't| not) (resolve host|connect to server)|Network is unreachable|name resolution|Operation not permitted"
+        r"Could(n't| not) (resolve host|connect to server)|Network is unreachable|name resolution"
+        r"|Operation not permitted"
         r"|Connection refused|ENOTFOUND|EAI_AGAIN|ECONNREFUSED|blocked.by.allowlist|access\.network"
     ),
 }

@@ -8,7 +8,11 @@ Positive = Annotated[float, Meta(gt=0, le=1e6)]
 Text = Annotated[str, Meta(pattern=r"\S")]
 Effort = Literal["minimal", "low", "medium", "high", "xhigh", "max"]
 
-ROLE_NAMES = ("builder", "reviewer", "validator", "simplifier", "verifier")
+ROLE_NAMES = (
+    *("builder", "reviewer", "validator", "simplifier", "verifier"),
+    *("scout", "specifier", "spec-reviewer", "planner", "plan-reviewer", "debugger"),
+    *("chronicler", "explainer", "shipper", "hook", "prompt", "judge", "skill-judge", "skill-author", "case-author"),
+)
 
 
 class Section(Struct, omit_defaults=True, kw_only=True):
@@ -83,12 +87,15 @@ class GitSettings(Section):
 
 class CommitSettings(Section):
     branch: Literal["new", "current"] = "new"
+    trailer: bool = True
 
 
 class PullRequestSettings(Section):
     babysit: bool = True
     merge: bool = False
     delete_branch: bool = False
+    method: Literal["merge", "squash", "rebase"] | None = None
+    bots: list[str] = []
 
 
 class HookPoints(Section):
@@ -120,6 +127,7 @@ class Config(Section):
     commit: CommitSettings = field(default_factory=CommitSettings)
     pr: PullRequestSettings = field(default_factory=PullRequestSettings)
     hooks: Hooks = field(default_factory=Hooks)
+    notify: str | None = None
     worktrees: Any = None
     dogfood: Any = None
 
