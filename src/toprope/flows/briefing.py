@@ -1,6 +1,7 @@
 """What each role is handed."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from fnmatch import fnmatch
 from pathlib import PurePosixPath
 
@@ -9,6 +10,7 @@ from msgspec import Struct
 from toprope.base.text import clip
 from toprope.engine.context import Context
 from toprope.flows.change import Change, CheckResult, Raised, Task
+from toprope.flows.packs import pack_guidance
 from toprope.harness.prompts import data, paragraphs
 from toprope.project.rules import project_rules
 from toprope.vcs.diff import LOCK_FILES, by_file
@@ -26,7 +28,13 @@ class Materials(Struct):
 
 
 def gather(context: Context, old: Snapshot, new: Snapshot) -> Materials:
-    return context.step("diff", lambda: _materials(context.workspace, old, new), Materials, (old, new))
+    return context.step("diff", lambda: _materials(context, old, new), Materials, (old, new))
+
+
+def rules_for(context: Context, paths: Iterable[str] = ()) -> str:
+    """The project's rule files and what its pack says. Call it inside a step."""
+    pack = pack_guidance(context)
+    return paragraphs(project_rules(context.workspace.root, paths), pack.knowledge, pack.style)
 
 
 def describe_task(task: Task) -> str:
@@ -60,9 +68,9 @@ def review_prompt(change: Change, materials: Materials) -> str:
     )
 
 
-def _materials(workspace: Workspace, old: Snapshot, new: Snapshot) -> Materials:
-    files = workspace.files(old, new)
-    patches, sizes = _patches(workspace, old, new)
+def _materials(context: Context, old: Snapshot, new: Snapshot) -> Materials:
+    files = context.workspace.files(old, new)
+    patches, sizes = _patches(context.workspace, old, new)
     room, cut = MAX_DIFF_CHARACTERS, []
     # Smallest first, each taking at most an even share of what is left, so that one huge file starves no other.
     for index, path in enumerate(sorted(patches, key=sizes.__getitem__)):
@@ -75,7 +83,7 @@ def _materials(workspace: Workspace, old: Snapshot, new: Snapshot) -> Materials:
         room -= len(patches[path])
     listing = clip("\n".join(f"{file}{', lock file, not shown' * _is_lock_file(file.path)}" for file in files), 8000)
     diff = paragraphs(listing, *(f"--- {path}\n{patch}" for path, patch in patches.items() if patch))
-    return Materials(diff, project_rules(workspace.root, [file.path for file in files]), sorted(cut))
+    return Materials(diff, rules_for(context, [file.path for file in files]), sorted(cut))
 
 
 def _patches(workspace: Workspace, old: Snapshot, new: Snapshot) -> tuple[dict[str, str], dict[str, int]]:

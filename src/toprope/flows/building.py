@@ -3,11 +3,10 @@
 from toprope.base.text import last_lines
 from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Section
-from toprope.flows.briefing import describe_task
+from toprope.flows.briefing import describe_task, rules_for
 from toprope.flows.change import Change
 from toprope.flows.roles import BUILDER, Build
 from toprope.harness.prompts import data, paragraphs
-from toprope.project.rules import project_rules
 from toprope.vcs.workspace import Snapshots
 
 _ALLOW = {"access.network": "--network", "access.write": "--write PATH"}
@@ -66,7 +65,7 @@ def _surroundings(context: Context, change: Change) -> str:
     def read() -> str:
         repositories = context.workspace.repositories.values()
         return paragraphs(
-            data("project rules", project_rules(context.workspace.root)),
+            data("project rules", rules_for(context)),
             data("recent commit subjects", "\n".join(repository.recent_subjects() for repository in repositories)),
         )
 

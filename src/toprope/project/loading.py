@@ -9,6 +9,7 @@ from toprope.base.paths import config_dir, upwards
 from toprope.base.text import read_text
 from toprope.project.config import ROLE_NAMES, Check, Config, CustomHarness
 from toprope.project.detect import detect_checks
+from toprope.project.packs import Pack, read_packs
 
 CONFIG_NAMES = (".toprope/config.yaml", ".toprope/config.yml", ".sassywares/config.yaml")
 
@@ -21,6 +22,9 @@ class Project(Struct):
     checks: list[Check]
     commands: list[str]
     """What the repository, as opposed to the user, asks to have run or allowed. It needs trust."""
+    packs: list[Pack] = []
+    problems: list[str] = []
+    """A line on each pack that could not be read."""
 
 
 def find_config(directory: Path) -> Path | None:
@@ -32,16 +36,32 @@ def load_project(directory: Path, checkout: Path) -> Project:
     file = find_config(directory)
     user_file = config_dir() / "config.yaml"
     own = _read(file) if file else {}
-    config = convert(_layer(_read(user_file) if user_file.is_file() else {}, own), Config, strict=False)
+    config = _with_defaults(_layer(_read(user_file) if user_file.is_file() else {}, own))
     root = file.parent.parent if file else checkout
-    declared = convert(own, Config, strict=False)
+    declared = _with_defaults(own)
     listed = (
         detect_checks(root if root.is_relative_to(checkout) else checkout) if config.checks is None else config.checks
     )
     checks = [Check(run=check) if isinstance(check, str) else check for check in listed]
     users_own_checks = config.checks is not None and declared.checks is None
     commands = [f"check: {check.run}" for check in checks if not users_own_checks] + _commands(declared)
-    return Project(str(root), str(file) if file else None, config, checks, list(dict.fromkeys(commands)))
+    packs, problems = read_packs(checkout)
+    commands += [*_reads_outside(declared, root), *(command for pack in packs for command in pack.commands)]
+    commands = list(dict.fromkeys(commands))
+    return Project(str(root), str(file) if file else None, config, checks, commands, packs, problems)
+
+
+def _with_defaults(settings: dict[str, Any]) -> Config:
+    """Unless told otherwise, learnings are searched for where they are written."""
+    config = convert(settings, Config, strict=False)
+    if "read" not in settings.get("knowledge", {}):
+        config.knowledge.read = [config.artifacts.solutions, config.artifacts.concepts]
+    return config
+
+
+def _reads_outside(config: Config, root: Path) -> list[str]:
+    places = ((root / Path(place).expanduser()).resolve() for place in config.knowledge.read)
+    return [f"knowledge: show agents {place}" for place in places if not place.is_relative_to(root.resolve())]
 
 
 def _read(file: Path) -> dict[str, Any]:
