@@ -1,6 +1,8 @@
 """Options and arguments that the commands which drive a run have in common."""
 
 import functools
+import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -21,6 +23,9 @@ class Driving(NamedTuple):
     overrides: Overrides
     detach: bool = False
     as_json: bool = False
+    sandbox: str | None = None
+    """The branch of the sandbox to run in, or "" for one that is named after the run."""
+    task: int | None = None
 
 
 class TokenCommand(click.Command):
@@ -35,7 +40,14 @@ class TokenCommand(click.Command):
                 if f"--{name}" not in known:
                     ctx.fail(f"`{ctx.info_name}` takes no {name}, and was given `{word}`.")
                 args[index] = f"--{name}={value}"
+            elif word == "--sandbox" and index + 1 < end and not _could_be_branch(args[index + 1]):
+                args[index] = "--sandbox="
         return super().parse_args(ctx, args)
+
+
+def _could_be_branch(word: str) -> bool:
+    """What follows `--sandbox` may instead be the brief, a token or a plan's file."""
+    return not (re.search(r"[\s:#]", word) or os.path.isfile(word))
 
 
 _POSITIVE = click.FloatRange(0, 1e6, min_open=True)
@@ -73,6 +85,24 @@ def driving_options(command: Callable[..., int]) -> Callable[..., int]:
     for option in reversed(_DRIVING):
         decorated = option(decorated)
     return decorated
+
+
+def sandbox_option(command: Callable[..., int]) -> Callable[..., int]:
+    """Goes directly below `driving_options`. `start` then runs the flow in the sandbox."""
+
+    @click.option(
+        "--sandbox",
+        is_flag=False,
+        flag_value="",
+        metavar="[BRANCH]",
+        help="Work in a worktree of its own, and leave this checkout alone.",
+    )
+    @click.option("--task", type=int, hidden=True)
+    @functools.wraps(command)
+    def gather(driving: Driving, sandbox: str | None, task: int | None, **given: Any) -> int:
+        return command(driving=driving._replace(sandbox=sandbox, task=task), **given)
+
+    return gather
 
 
 def given_text(words: Sequence[str], file: str | None) -> str:
