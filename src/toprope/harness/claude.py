@@ -13,12 +13,13 @@ from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
 
 from toprope.base.confinement import has_bubblewrap, write_confined
-from toprope.harness.cli import Harness, option, tool_arguments
+from toprope.harness.cli import Harness, HomeFile, option, tool_arguments
 from toprope.harness.events import Answered, Event, Failed, Said, Spent, Started, ToolCall, ToolResult, failure_kind
 from toprope.harness.job import Usage
 
 READING_TOOLS = "Read,Grep,Glob"
 WRITING_TOOLS = f"{READING_TOOLS},Bash,Edit,Write,NotebookEdit,Skill"
+TRIAL_TOOLS = f"{WRITING_TOOLS},WebFetch,WebSearch"
 RATE_LIMIT_RETRIES = 2
 # `--restricted` drops every settings file, allow rules and a repository's hooks with them. These are carried over.
 CONNECTION_SETTINGS = ("model", "effortLevel", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport")
@@ -80,6 +81,13 @@ class Claude(Harness):
     login = "Log in with `claude auth login`, or set ANTHROPIC_API_KEY."
     takes_schema = True
     caps_cost = True
+    project_skills = ".claude/skills"
+    home_files = (
+        HomeFile(".claude/.credentials.json", is_login=True),
+        HomeFile(".claude/settings.json", (*CONNECTION_SETTINGS, "env")),
+        HomeFile(".claude.json", ("primaryApiKey",)),
+    )
+    home_variables = {"CLAUDE_CONFIG_DIR": ".claude"}
 
     settled = Usage()
     running = Usage()
@@ -93,15 +101,18 @@ class Claude(Harness):
 
     def command(self, prompt: str) -> list[str]:
         job = self.job
-        command = ["claude", "-p", "--output-format", "stream-json", "--verbose", "--restricted", "--strict-mcp-config"]
-        if job.role.writes:
+        command = ["claude", "-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config"]
+        command += [] if job.is_trial else ["--restricted"]  # It would hide the workspace's skills.
+        if job.is_trial:
+            command += ["--permission-mode", "acceptEdits", "--allowedTools", TRIAL_TOOLS]
+        elif job.role.writes:
             command += ["--tools", WRITING_TOOLS, "--permission-mode", "acceptEdits", "--allowedTools", "Bash"]
             command += [word for path in job.writable if path.is_dir() for word in ("--add-dir", str(path))]
         else:
             command += ["--tools", READING_TOOLS, "--permission-mode", "dontAsk"]
         return [
             *command,
-            *option("--settings", json.dumps(self._settings())),
+            *option("--settings", None if job.is_trial else json.dumps(self._settings())),
             *option("--model", job.agent.model),
             *option("--effort", job.agent.effort),
             *option("--max-budget-usd", job.max_usd and job.max_usd + (self.spent_before.usd or 0)),

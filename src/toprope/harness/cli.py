@@ -4,7 +4,7 @@ import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import msgspec
 
@@ -12,6 +12,16 @@ from toprope.harness.events import Event
 from toprope.harness.job import Job, Usage
 
 MAX_ARGUMENT_BYTES = 256 << 10
+
+
+class HomeFile(NamedTuple):
+    """A file that a CLI needs in an otherwise empty home in order to reach its model."""
+
+    path: str
+    keys: tuple[str, ...] = ()
+    """If given, the file is a JSON object and only these keys are carried over."""
+    is_login: bool = False
+    """The CLI rewrites it on refreshing a token, and the new token must get back to the user."""
 
 
 class Harness(ABC):
@@ -24,6 +34,11 @@ class Harness(ABC):
     requires_every_field: ClassVar[bool] = False
     caps_cost: ClassVar[bool] = False
     """If not, the job is stopped once the cost that it reports passes the limit."""
+    project_skills: ClassVar[str] = ".agents/skills"
+    """Where in a workspace the CLI looks for skills."""
+    home_files: ClassVar[tuple[HomeFile, ...]] = ()
+    home_variables: ClassVar[dict[str, str]] = {}
+    """Variables that move a folder of `home_files` elsewhere, each with that folder."""
 
     def __init__(self, job: Job, scratch: Path) -> None:
         self.job = job

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from msgspec.json import Decoder
 
 from toprope.base import process
-from toprope.harness.cli import Harness, option
+from toprope.harness.cli import Harness, HomeFile, option
 from toprope.harness.events import Answered, Event, Failed, Said, Spent, Started, ToolCall, ToolResult, failure_kind
 from toprope.harness.job import Usage
 
@@ -52,6 +52,8 @@ class Codex(Harness):
     login = "Log in with `codex login`."
     takes_schema = True
     requires_every_field = True
+    home_files = (HomeFile(".codex/auth.json", is_login=True), HomeFile(".codex/config.toml"))
+    home_variables = {"CODEX_HOME": ".codex"}
 
     last_message = ""
 

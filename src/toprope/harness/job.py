@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, Protocol, TypeVar
 
 from msgspec import Struct
 
@@ -52,6 +52,12 @@ class Conversation(Struct, frozen=True):
     spent: Usage
 
 
+class Enclosure(Protocol):
+    """Confines a whole CLI from outside, and gives it a home of its own."""
+
+    def wrap(self, command: list[str], env: dict[str, str]) -> tuple[list[str], dict[str, str]]: ...
+
+
 @dataclass(frozen=True)
 class Job:
     agent: Agent
@@ -72,6 +78,12 @@ class Job:
     follow_up: str = ""
     """Sent alone within `conversation`, and otherwise after the prompt."""
     conversation: Conversation | None = None
+    enclosure: Enclosure | None = None
+
+    @property
+    def is_trial(self) -> bool:
+        """The CLI is to behave as it does for its user: every tool, no questions, and the workspace's own skills."""
+        return self.enclosure is not None and self.role.writes
 
 
 @dataclass

@@ -7,7 +7,7 @@ from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
 
 from toprope.base.confinement import has_bubblewrap, write_confined
-from toprope.harness.cli import Harness, option, tool_arguments
+from toprope.harness.cli import Harness, HomeFile, option, tool_arguments
 from toprope.harness.events import Answered, Event, Failed, Said, Spent, Started, ToolCall, ToolResult, failure_kind
 from toprope.harness.job import Usage
 
@@ -60,6 +60,12 @@ _rows = Decoder(Row)
 class Pi(Harness):
     program = "pi"
     login = "Start `pi` and type /login, or set your provider's API key."
+    home_files = (
+        HomeFile(".pi/agent/auth.json", is_login=True),
+        HomeFile(".pi/agent/models.json"),
+        HomeFile(".pi/agent/settings.json", ("defaultProvider", "defaultModel", "retry", "transport", "shellPath")),
+    )
+    home_variables = {"PI_CODING_AGENT_DIR": ".pi/agent"}
 
     spent = Usage()
 
@@ -73,6 +79,7 @@ class Pi(Harness):
             *(self._confinement() if job.role.writes and job.confined else []),
             *("pi", "--print", "--mode", "json"),
             *([] if job.role.writes else ["--tools", "read,grep,find,ls", "--no-mcp"]),
+            *(["--approve"] if job.is_trial else []),
             *option("--model", job.agent.model),
             *option("--thinking", job.agent.effort),
             *option("--session", job.conversation and job.conversation.session),

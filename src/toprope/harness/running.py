@@ -40,10 +40,13 @@ def run_job(job: Job, on_event: Callable[[Event], None] = lambda _: None) -> Rep
         prompt = _write_prompt(harness)
         with (job.folder / "transcript.txt").open("wb", buffering=0) as transcript:
             listener = _Listener(harness, transcript, on_event)
+            command, env = harness.command(prompt), harness.environment()
+            if job.enclosure:
+                command, env = job.enclosure.wrap(command, env)
             done = process.run(
-                harness.command(prompt),
+                command,
                 job.directory,
-                env=harness.environment(),
+                env=env,
                 stdin=harness.stdin(prompt),
                 timeout=job.timeout,
                 on_output=listener.hear,
