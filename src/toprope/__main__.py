@@ -1,3 +1,15 @@
-from toprope.cli.main import main
+"""The entry point. Agents call hooks on every turn, so those skip click and all that it brings."""
 
-main()
+import sys
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["hook"]:
+        from toprope.cli.hook import main as run
+    else:
+        from toprope.cli.main import main as run
+    run()
+
+
+if __name__ == "__main__":
+    main()

@@ -19,7 +19,7 @@ def make_bin(folder):
     """The system's programs less the clients, and this checkout's `toprope`."""
     folder.mkdir(parents=True, exist_ok=True)
     launcher = f"#!{sys.executable}\nimport sys\nsys.path.insert(0, {str(SOURCE)!r})\n"
-    (folder / "toprope").write_text(launcher + "from toprope.cli.main import main\nmain()\n")
+    (folder / "toprope").write_text(launcher + "from toprope.__main__ import main\nmain()\n")
     (folder / "toprope").chmod(0o755)
     for system in ("/opt/homebrew/bin", "/usr/bin", "/bin"):
         for program in Path(system).glob("*"):

@@ -1,0 +1,25 @@
+// Connects pi to `toprope hook`, which makes every decision.
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+
+export default function (pi: ExtensionAPI) {
+	const hook = async (cwd: string, ...words: string[]) =>
+		(await pi.exec("toprope", ["hook", ...words], { cwd, timeout: 10_000 })).stdout.trim();
+
+	pi.on("session_start", async (_event, ctx) => {
+		const content = await hook(ctx.cwd, "start");
+		if (content) pi.sendMessage({ customType: "toprope", content, display: true }, { deliverAs: "nextTurn" });
+	});
+
+	// pi calls a skill as /skill:NAME.
+	pi.on("input", async ({ text }) =>
+		text.startsWith("/toprope-") ? { action: "transform", text: `/skill:${text.slice(1)}` } : undefined,
+	);
+
+	pi.on("tool_call", async (event, ctx) => {
+		const command = String(event.input.command ?? "");
+		if (event.toolName !== "bash" || !command.includes("toprope")) return;
+		if ((await hook(ctx.cwd, "confirm", command)) === "allow") return;
+		if (ctx.hasUI && (await ctx.ui.confirm("Answer Toprope in your name?", command))) return;
+		return { block: true, reason: "The user did not confirm this command. They can run it in a terminal." };
+	});
+}
