@@ -38,7 +38,9 @@ class Document:
         self.source = source
         self.data: Any = None
         self._lines: dict[Location, int] = {}
-        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._text = text
+        self._scalars: dict[Location, Any] = {}
+        self._anchors: dict[str, tuple[Any, int, Location]] = {}
         self._nodes = 0
         try:
             self._read(yaml.parse(text, Loader=yaml.CBaseLoader))
@@ -53,6 +55,15 @@ class Document:
         while location and location not in self._lines:
             location = location[:-1]
         return self._lines.get(location, 1)
+
+    def written(self, location: Location) -> str:
+        """A scalar before it was given a type: `012` stays as it is. Empty for a list or a mapping."""
+        return str(self._scalars[location].value) if location in self._scalars else ""
+
+    def after_unquoted(self, location: Location) -> str:
+        """The rest of the line on which an unquoted scalar ends."""
+        event = self._scalars.get(location)
+        return self._text[event.end_mark.index :].partition("\n")[0] if event and event.implicit[0] else ""
 
     def error(self, location: Location, problem: str, hint: str = "") -> YamlError:
         return YamlError(self.source, self.line(location), problem, hint)
@@ -71,22 +82,25 @@ class Document:
         if len(location) > MAX_DEPTH:
             raise self._refuse(event, f"this is nested deeper than the limit of {MAX_DEPTH} levels.")
         if isinstance(event, yaml.AliasEvent):
-            return self._alias(event)
+            return self._alias(event, location)
         value: Any
         if isinstance(event, yaml.ScalarEvent):
+            self._scalars[location] = event
             value = scalar(event.value) if event.implicit[0] else event.value
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self._node(item, events, (*location, index)) for index, item in enumerate(_children(events))]
         else:
             value = self._mapping(events, location)
         if event.anchor:
-            self._anchors[event.anchor] = value, self._nodes - nodes_before
+            self._anchors[event.anchor] = value, self._nodes - nodes_before, location
         return value
 
-    def _alias(self, event: Any) -> Any:
+    def _alias(self, event: Any, location: Location) -> Any:
         if event.anchor not in self._anchors:
             raise self._refuse(event, f"*{event.anchor} names no anchor. Quote a value that starts with `*`.")
-        value, size = self._anchors[event.anchor]
+        value, size, origin = self._anchors[event.anchor]
+        if origin in self._scalars:
+            self._scalars[location] = self._scalars[origin]
         self._nodes += size
         if self._nodes > MAX_NODES:
             raise self._refuse(event, f"aliases expand past the limit of {MAX_NODES:,} values.")

@@ -5,47 +5,24 @@ import os
 import signal
 import sqlite3
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 from typing import NoReturn
 
 import click
 
 from toprope.base.errors import TopropeError
 from toprope.cli.commands import GROUPS
+from toprope.cli.lazy import LazyGroup
 from toprope.cli.output import print_error
 
 INTERRUPTED = 130
 
 
-class Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for modules in GROUPS.values() for name in modules]
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        module = next((modules[cmd_name] for modules in GROUPS.values() if cmd_name in modules), None)
-        if not (module and find_spec(f"toprope.cli.{module}")):
-            return None
-        return getattr(import_module(f"toprope.cli.{module}"), cmd_name, None)
-
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        if not ctx.resilient_parsing and args[0] not in self.list_commands(ctx):
-            from difflib import get_close_matches
-
-            nearest = get_close_matches(args[0], self.list_commands(ctx), n=1)
-            ctx.fail(f"There is no command `{args[0]}`." + (f" Did you mean `{nearest[0]}`?" if nearest else ""))
-        return super().resolve_command(ctx, args)
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in GROUPS.items():
-            commands = [(name, self.get_command(ctx, name)) for name in names]
-            with formatter.section(title):
-                formatter.write_dl([(name, c.get_short_help_str(200)) for name, c in commands if c and not c.hidden])
-
-
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=LazyGroup,
+    package="toprope.cli",
+    groups=GROUPS,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
 @click.version_option(package_name="toprope", message="%(version)s")
 def toprope() -> None:
     """Take a coding agent from a brief to a reviewed commit, through gates that code enforces."""

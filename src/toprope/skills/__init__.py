@@ -1,0 +1,1 @@
+"""Agent Skills: their files, validation, and installing them under a lock."""

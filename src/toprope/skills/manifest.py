@@ -1,0 +1,66 @@
+"""Reads SKILL.md: YAML between two `---` lines, then Markdown."""
+
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from toprope.base.yaml import Document, YamlError
+from toprope.skills.layout import MANIFEST, read
+from toprope.skills.rules import Problems
+
+FRONTMATTER = re.compile(
+    r"(?P<before>\ufeff?\s*)---(?P<padding>[ \t]*)(?P<yaml>\r?\n(?:[^\n]*\n)*?)---[ \t]*(?:\r?\n|\Z)"
+)
+
+
+class Manifest(NamedTuple):
+    file: Path
+    text: str
+    """The whole file, without a BOM and with plain newlines."""
+    frontmatter: Document
+    """Its line numbers are the file's."""
+    body: str
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return self.frontmatter.data or {}
+
+    @property
+    def name(self) -> str:
+        return self.written("name")
+
+    @property
+    def description(self) -> str:
+        return self.written("description")
+
+    def written(self, key: str) -> str:
+        """A field as it was typed, so that `0123` keeps its zero. Empty unless it holds a single value."""
+        return "" if self.fields.get(key) is None else self.frontmatter.written((key,)).strip()
+
+
+def read_manifest(root: Path, problems: Problems | None = None) -> Manifest | None:
+    """None if the skill's SKILL.md cannot be read; `problems` is told why."""
+    problems = Problems() if problems is None else problems
+    text = read(root / MANIFEST, problems)
+    return None if text is None else parse_manifest(text, root / MANIFEST, problems)
+
+
+def parse_manifest(text: str, file: Path, problems: Problems) -> Manifest | None:
+    if not (found := FRONTMATTER.match(text)):
+        opened = text.lstrip().startswith("---")
+        message = "no `---` line closes the frontmatter." if opened else "the file has no frontmatter."
+        problems.add("frontmatter-missing", file, 1, message)
+        return None
+    if found["before"]:
+        problems.add("frontmatter-position", file, 1, "harnesses look for `---` at the very start of the file.")
+    if found["padding"]:
+        problems.add("frontmatter-delimiter", file, 1, "the `skills` CLI skips a skill with spaces after `---`.")
+    try:
+        document = Document("\n" * found["before"].count("\n") + found["yaml"], str(file))
+    except YamlError as error:
+        problems.add("frontmatter-yaml", file, error.line, error.problem, error.hint)
+        return None
+    if not isinstance(document.data, dict | None):
+        problems.add("frontmatter-yaml", file, 2, "the frontmatter is not a set of `key: value` lines.")
+        return None
+    return Manifest(file, text, document, text[found.end() :])
