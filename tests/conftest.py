@@ -3,6 +3,7 @@ from contextlib import suppress
 
 import psutil
 import pytest
+from support.github import Hub
 from support.model_server import ModelServer
 from support.offline import go_offline
 from support.scripted import Repo
@@ -53,6 +54,14 @@ def repo(tmp_path, system_bin):
 @pytest.fixture
 def model():
     server = ModelServer()
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.fixture
+def hub(repo):
+    server = Hub(repo)
     yield server
     server.shutdown()
     server.server_close()

@@ -98,7 +98,7 @@ def test_a_request_is_fixed_and_verified_and_the_gate_comes_back(repo):
     assert "Greet twice" in repo.prompt("builder") and "Greet twice" in repo.prompt("verifier")
     assert "is at gate" in repo.toprope("approve", "--gate", first["gate"]["id"], expect=2).stderr
     repo.approve("--gate", second["gate"]["id"], "-m", "Greet twice\n\n# and keep this line")
-    assert repo.git("log", "-1", "--format=%B") == "Greet twice\n\n# and keep this line"
+    assert repo.git("log", "-1", "--format=%B").startswith("Greet twice\n\n# and keep this line\n\nToprope: tree=")
     assert repo.git("show", "HEAD:hello.txt") == "hello\nhello"
 
 

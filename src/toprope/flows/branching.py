@@ -2,11 +2,18 @@
 
 import re
 import unicodedata
+from contextlib import suppress
+from pathlib import Path
 from typing import Literal
 
+from toprope.base.errors import TopropeError
 from toprope.engine.context import Context
 from toprope.project.config import GitSettings, keys_for_branch
+from toprope.project.topology import settings_for
+from toprope.vcs.gh import GitHubError
 from toprope.vcs.git import GitError, complaint
+from toprope.vcs.github import Address, GitHub, pull_request_target
+from toprope.vcs.private import PrivateRepository
 from toprope.vcs.repository import Repository
 
 BranchMode = Literal["infer", "new", "current"]
@@ -15,22 +22,24 @@ USUAL_BASES = ("main", "master", "trunk")
 
 
 def begin_on_branch(context: Context, title: str, mode: BranchMode) -> None:
-    settings, repositories = context.config.git, context.workspace.repositories.values()
-    stay = mode == "current" or (mode == "infer" and context.config.commit.branch == "current")
-
-    def choose() -> str | None:
-        wanted = not stay and (mode == "new" or any(_is_on_base(found, settings) for found in repositories))
-        return _free_name(title, {name for found in repositories for name in found.branches()}) if wanted else None
-
-    name = context.step("branch-name", choose, str | None)
+    repositories = context.workspace.versioned.values()
+    name = context.step("branch-name", lambda: _choose(context, title, mode), str | None)
 
     def switch() -> list[str]:
-        notes = [_cut(repository, name, settings) for repository in repositories if name]
-        context.note_branch(next(iter(repositories)).position()[1])
+        notes = [_cut(repository, name, git_settings(context, repository)) for repository in repositories if name]
+        for repository in context.workspace.repositories.values():
+            if isinstance(repository, PrivateRepository):
+                repository.take_baseline()
+        context.note_branch(next((repository.position()[1] for repository in repositories), None))
         return notes
 
     for note in context.step("branch", switch, list[str]):
         context.say(note)
+
+
+def git_settings(context: Context, repository: Repository) -> GitSettings:
+    """A repository's remote and bases, in any topology. Call it inside a step."""
+    return settings_for(repository, context.config, Path(context.launch.project.root))
 
 
 def bases(repository: Repository, settings: GitSettings) -> set[str]:
@@ -44,6 +53,54 @@ def base_of(repository: Repository, branch: str, settings: GitSettings) -> str |
         return settings.base_map[keys[0]]
     local = repository.branches()
     return repository.default_branch(settings.repo) or next((name for name in USUAL_BASES if name in local), None)
+
+
+def _choose(context: Context, title: str, mode: BranchMode) -> str | None:
+    """The name of the branch to cut, or None to stay."""
+    if mode == "infer" and context.config.commit.branch == "current":
+        return None
+    repositories = {found: git_settings(context, found) for found in context.workspace.versioned.values()}
+    on_topic = [found for found, settings in repositories.items() if mode != "new" and not _is_on_base(found, settings)]
+    if merged := next((found for found in on_topic if has_merged(found, repositories[found])), None):
+        branch = merged.position()[1]
+        if mode == "current":
+            hint = "Switch to another branch and resume, or cancel and start again without branch:current."
+            raise TopropeError(f"{branch} has been merged, so new work on it would go nowhere.", hint)
+        context.progress.say(f"{branch} has been merged, so this work gets a branch of its own.")
+    elif mode == "current" or (len(on_topic) == len(repositories) and len({r.position()[1] for r in on_topic}) < 2):
+        return None
+    return _free_name(title, {name for found in repositories for name in _branch_names(found)})
+
+
+def has_merged(repository: Repository, settings: GitSettings) -> bool:
+    """Whether the current branch has gone into its base. GitHub knows best; without it, the trees tell."""
+    head, branch = repository.position()
+    if not (head and branch and (base := base_of(repository, branch, settings))):
+        return False
+    pushed = repository.upstream(branch) or repository.git("for-each-ref", f"refs/remotes/*/{branch}")
+    with suppress(GitHubError):
+        source = Address.of(repository, repository.push_remote(branch, settings.repo))
+        if source and (url := pull_request_target(repository, settings.repo)):
+            pulls = GitHub(repository.root, url).pull_requests(source.owner, branch)
+            if pulls and (pushed or pulls[0].head_ref_oid == head):
+                return pulls[0].state == "MERGED"
+    with suppress(GitError):
+        return bool(pushed) and _adds_nothing(repository, head, repository.fetch(settings.repo, base))
+    return False
+
+
+def _adds_nothing(repository: Repository, head: str, base: str) -> bool:
+    if repository.contains(base, head):
+        # A branch with no commit yet stands on the base's own line. A merged one stands beside it.
+        oldest = repository.git("rev-list", "--first-parent", f"{head}..{base}").split()[-1:]
+        return bool(oldest) and repository.resolve(f"{oldest[0]}^") != head
+    merged = repository.git.maybe("merge-tree", "--write-tree", base, head)
+    return merged == repository.tree_of(base) and not repository.contains(head, base)
+
+
+def _branch_names(repository: Repository) -> list[str]:
+    remote = repository.git("for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes")
+    return [*repository.branches(), *remote.splitlines()]
 
 
 def _is_on_base(repository: Repository, settings: GitSettings) -> bool:
@@ -71,6 +128,9 @@ def _cut(repository: Repository, name: str, settings: GitSettings) -> str:
         base = branch if standing_on_base else base_of(repository, name, settings) or branch
         if not (why_not := _cut_from_remote(repository, name, settings.repo, base)):
             return f"Cut {name} from {settings.repo}/{base}."
+        if not _is_on_base(repository, settings) and has_merged(repository, settings):
+            hint = f"Switch to an up-to-date {base}, then resume."
+            raise TopropeError(f"{why_not}, and {branch} has been merged, so {name} cannot be cut from either.", hint)
     repository.git("switch", "--quiet", "--no-track", "--create", name)
     return f"{why_not}, so {name} is cut from HEAD." if why_not else f"Cut {name} from {branch or 'HEAD'}."
 

@@ -80,6 +80,8 @@ class Change:
     """The agent behind each role that gave a verdict."""
     manual_checks: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    evidence: dict[str, list[str]] = field(default_factory=dict)
+    """More for the commit's record, by heading: QA rows, a regression proof."""
     reviewed: Snapshot | None = None
     """The candidate that the panel saw, moved on by each verified fix."""
 

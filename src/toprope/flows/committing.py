@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 from msgspec.json import decode, encode
+from msgspec.structs import replace
 
 from toprope.base.database import database
 from toprope.engine.context import Context
@@ -9,8 +10,9 @@ from toprope.engine.gates import Outcome
 from toprope.flows.change import Change, CheckResult, Raised
 from toprope.flows.code_gate import await_approval
 from toprope.flows.cycle import settle
+from toprope.flows.roles import VERIFIER
 from toprope.vcs.commit import CommitRejected, commit_candidate
-from toprope.vcs.ledger import Trees
+from toprope.vcs.trailer import Trailer, patch_id, with_trailer
 
 HOOKS = "the commit hooks"
 
@@ -31,6 +33,11 @@ class Record(Struct):
     waivers: dict[str, str]
     approved_via: str | None
     """None if the user was not asked."""
+    evidence: dict[str, list[str]] = {}
+    trailer: Trailer | None = None
+    """Kept here even if the config keeps it out of the message."""
+    private: bool = False
+    """For files outside git, whose commit is only a snapshot of Toprope's."""
 
 
 def approve_and_commit(context: Context, change: Change) -> list[Record]:
@@ -49,12 +56,17 @@ def approve_and_commit(context: Context, change: Change) -> list[Record]:
             rejection = ""
 
 
-def commit_change(context: Context, change: Change, approved_via: str | None) -> list[Record] | str:
-    """One commit in each repository that changed, or else git's reason for refusing."""
+def commit_change(
+    context: Context, change: Change, approved_via: str | None, *, bookkeeping: bool = False
+) -> list[Record] | str:
+    """One commit in each repository that changed, or else git's reason for refusing.
+
+    `bookkeeping` is for a change of Toprope's own files, such as a learning, which `verify` passes unreviewed.
+    """
     context, records = context.child("commit"), []
     for prefix, trees in change.snapshots.trees.items():
         if trees.candidate != trees.base:
-            outcome = _commit_one(context, change, prefix, trees, approved_via)
+            outcome = _commit_one(context, change, prefix, approved_via, bookkeeping)
             if isinstance(outcome, str):
                 return outcome
             records.append(outcome)
@@ -67,29 +79,63 @@ def records_of_run(run_id: str) -> list[Record]:
     return [decode(row[0], type=Record) for row in rows]
 
 
+def record_of(commit: str, *patches: str) -> Record | None:
+    """By the commit's id or, after a rebase, by a patch id."""
+    marks = ", ".join("?" * len(patches))
+    row = database().row(
+        f"select record from commits where id = ?1 or patch in ({marks}) order by id = ?1 desc, rowid desc",
+        *(commit, *patches),
+    )
+    return decode(row[0], type=Record) if row else None
+
+
 def committed_outcome(change: Change, records: list[Record]) -> Outcome:
-    lines = [f"Committed {r.commit[:10]} on {r.branch or 'a detached HEAD'}: {r.subject}" for r in records]
+    lines = [_committed_line(record) for record in records]
     if left_out := change.snapshots.paths("left_out"):
         lines.append(f"Left out, and still in your files: {', '.join(left_out[:10])}{', …' * (len(left_out) > 10)}")
-    return Outcome("\n".join(lines), {"commits": records})
+    return Outcome("\n".join(lines), {"commits": [record for record in records if not record.private]})
 
 
-def _commit_one(context: Context, change: Change, prefix: str, trees: Trees, approved_via: str | None) -> Record | str:
-    store = context.workspace.stores[prefix]
+def _committed_line(record: Record) -> str:
+    if record.private:
+        return "The change to files outside git is in place. There is no repository to commit it to."
+    place = f"{record.branch or 'a detached HEAD'}{f' in {record.repository}' * bool(record.repository)}"
+    return f"Committed {record.commit[:10]} on {place}: {record.subject}"
+
+
+def _commit_one(
+    context: Context, change: Change, prefix: str, approved_via: str | None, bookkeeping: bool
+) -> Record | str:
+    store, trees = context.workspace.stores[prefix], change.snapshots.trees[prefix]
     stash = context.step("stash", lambda: store.repository.resolve("refs/stash"), str | None)
 
     def commit() -> Record | str:
+        patch = patch_id(store.git, trees.base, trees.candidate)
+        trailer = _trailer(change, trees.candidate, patch, approved_via is not None, bookkeeping)
+        message = with_trailer(change.message, trailer if context.config.commit.trailer else None)
         try:
-            made = commit_candidate(store, trees, change.message, stash=stash, hooks=HOOKS not in change.waivers)
+            made = commit_candidate(store, trees, message, stash=stash, hooks=HOOKS not in change.waivers)
         except CommitRejected as rejected:
             return str(rejected)
-        checks = [
-            CheckResult(c.command, c.status, c.exit_code, "", c.seconds, c.ran_on) for c in change.checks.values()
-        ]
-        subject = change.message.strip().splitlines()[0]
-        evidence = (checks, change.reviewers, change.findings, change.waivers, approved_via)
-        record = Record(made, prefix, trees.branch, trees.base, trees.candidate, subject, *evidence)
-        database().write("insert or replace into commits values (?, ?, ?)", made, context.run.id, encode(record))
+        checks = [replace(result, output="") for result in change.checks.values()]
+        place = (made, prefix, trees.branch, trees.base, trees.candidate, change.message.strip().splitlines()[0])
+        evidence = (checks, change.reviewers, change.findings, change.waivers, approved_via, change.evidence)
+        record = Record(*place, *evidence, trailer, store.repository.private)
+        row = (made, context.run.id, encode(record), patch)
+        database().write("insert or replace into commits values (?, ?, ?, ?)", *row)
         return record
 
     return context.step("git", commit, Record | str, (trees.candidate, change.message))
+
+
+def _trailer(change: Change, tree: str, patch: str, approved: bool, bookkeeping: bool) -> Trailer:
+    ran, candidate = [c for c in change.checks.values() if c.status != "skipped"], change.snapshots.candidate
+    reviewed = change.reviewers.keys() - {VERIFIER.name} and change.reviewed == candidate
+    return Trailer(
+        tree,
+        patch,
+        "bookkeeping" if bookkeeping else "agents" if reviewed else "none",
+        "none" if not ran else "passed" if all(c.status in ("passed", "flaky") for c in ran) else "waived",
+        "uncommitted" if any(result.ran_on != candidate for result in ran) else "nothing",
+        "yes" if approved else "no",
+    )

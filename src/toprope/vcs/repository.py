@@ -1,6 +1,7 @@
 """A git checkout: where it is, and what it stands on."""
 
 import os
+import re
 from functools import cached_property
 from pathlib import Path
 
@@ -20,7 +21,14 @@ _OPERATIONS = {
 }
 
 
+class PushRejected(GitError):
+    """The remote's branch has moved on."""
+
+
 class Repository:
+    private = False
+    """True for the one that Toprope keeps of a folder without git."""
+
     def __init__(self, root: Path, git_dir: Path, common_dir: Path) -> None:
         self.root = root
         self.git_dir = git_dir
@@ -43,7 +51,10 @@ class Repository:
     def at(cls, directory: Path) -> "Repository":
         if repository := cls.find(directory):
             return repository
-        raise UsageError(f"{directory} is not in a git repository.", "Go to one, or start one here with `git init`.")
+        raise UsageError(
+            f"{directory} is not in a git repository.",
+            "Go to one, or start one with `git init`. Or set `git: {repo: none}` in .toprope/config.yaml.",
+        )
 
     def position(self) -> tuple[str | None, str | None]:
         """HEAD's commit (None before the first) and branch (None when detached)."""
@@ -78,13 +89,49 @@ class Repository:
 
     def fetch(self, remote: str, branch: str) -> str:
         """The remote's tip of the branch, as of now."""
-        tracking = f"refs/remotes/{remote}/{branch}"
-        command = ["git", "fetch", "--quiet", "--no-tags", "--", remote, f"+refs/heads/{branch}:{tracking}"]
+        return self.fetch_ref(remote, f"refs/heads/{branch}", f"refs/remotes/{remote}/{branch}")
+
+    def fetch_ref(self, remote: str, ref: str, tracking: str = "") -> str:
+        """Any ref of a remote or URL, such as refs/pull/7/head."""
+        tracking = tracking or f"refs/toprope/{ref.removeprefix('refs/')}"
+        command = ["git", "fetch", "--quiet", "--no-tags", "--", remote, f"+{ref}:{tracking}"]
         done = process.run(command, self.root, env=self.git.environment(), timeout=FETCH_SECONDS)
         if not done.ok:
             reason = "no answer" if done.timed_out else "".join(last_lines(done.stderr, 20)[:1])
-            raise GitError(f"Could not fetch {remote}/{branch} ({reason})")
+            raise GitError(f"Could not fetch {remote}/{ref.removeprefix('refs/heads/')} ({reason})")
         return self.git("rev-parse", tracking)
+
+    def remote_tip(self, remote: str, branch: str) -> str | None:
+        """Like `fetch`, for a branch that the remote may not have."""
+        try:
+            return self.fetch(remote, branch)
+        except GitError:
+            if self.git.attempt("ls-remote", "--exit-code", "--", remote, f"refs/heads/{branch}").returncode == 2:
+                return None
+            raise
+
+    def push_remote(self, branch: str, default: str) -> str:
+        keys = (f"branch.{branch}.pushRemote", "remote.pushDefault")
+        return next(filter(None, (self.git.maybe("config", key) for key in keys)), default)
+
+    def upstream(self, branch: str) -> tuple[str, str] | None:
+        """The remote, and the branch there, that a branch follows."""
+        remote, ref = (self.git.maybe("config", f"branch.{branch}.{key}") for key in ("remote", "merge"))
+        return (remote, ref.removeprefix("refs/heads/")) if remote and ref and remote != "." else None
+
+    def push(self, remote: str, commit: str, branch: str) -> None:
+        """This commit and nothing else, never by force. Safe to repeat."""
+        options = ("--porcelain", "--no-follow-tags")
+        done = self.git.attempt("push", *options, "--", remote, f"{commit}:refs/heads/{branch}")
+        if done.returncode == 0:
+            return
+        said = "\n".join(line for line in last_lines(complaint(done), 20) if not line.startswith(("hint:", "Done")))
+        if re.search(r"\[rejected\] \((fetch first|non-fast-forward)\)", said):
+            raise PushRejected(
+                f"{remote}/{branch} has commits that yours does not, and Toprope never force-pushes.",
+                f"Bring them in with `git pull --rebase {remote} {branch}`, then resume.",
+            )
+        raise GitError(f"The push to {remote}/{branch} did not go through.\n{said}", "Mend the cause, then resume.")
 
     def recent_subjects(self, count: int = 12) -> str:
         return self.git.maybe("log", "--no-merges", "--no-show-signature", f"-{count}", "--format=%s") or ""

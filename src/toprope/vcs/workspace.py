@@ -8,6 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from toprope.base.errors import UsageError
 from toprope.vcs.diff import FileChange, changed_files, stream_patch
 from toprope.vcs.ledger import Trees
 from toprope.vcs.replica import make_replica
@@ -65,6 +66,11 @@ class Workspace:
         """The same for every worktree of a repository."""
         return str(self.repositories[""].common_dir if "" in self.repositories else self.root)
 
+    @property
+    def versioned(self) -> dict[str, Repository]:
+        """The repositories that are the user's own, in which branches are cut and commits made."""
+        return {prefix: repository for prefix, repository in self.repositories.items() if not repository.private}
+
     def split(self, path: str) -> tuple[str, str]:
         """The prefix of the repository that holds a path, and the path within it."""
         prefix = max((prefix for prefix in self.repositories if path.startswith(prefix)), key=len, default="")
@@ -88,3 +94,8 @@ class Workspace:
             for prefix, store in sorted(self.stores.items()):
                 make_replica(store, snapshot[prefix], store.repository.position()[0], root / prefix)
             yield root
+
+
+def require_git(workspace: Workspace) -> None:
+    if len(workspace.repositories) == 1 and not workspace.versioned:
+        raise UsageError("This project has no git (`git.repo: none`), so there is nothing to commit or to ship.")
