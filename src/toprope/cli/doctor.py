@@ -21,10 +21,10 @@ from toprope.harness.job import Agent
 from toprope.harness.registry import BUILT_IN, harness_for, require_installed
 from toprope.project.consent import Consents
 from toprope.project.loading import load_project
+from toprope.project.topology import workspace_at
 from toprope.vcs.git import user_environment
-from toprope.vcs.workspace import Workspace
 
-OLDEST_GIT = (2, 38)
+OLDEST_GIT = (2, 39)
 _MARKS = {"ok": ("✓", "green"), "note": ("!", "yellow"), "problem": ("✗", "red")}
 
 
@@ -65,7 +65,7 @@ def _git() -> Iterator[Diagnosis]:
     version = _version("git")
     recent = tuple(map(int, version.split(".")[:2])) >= OLDEST_GIT
     yield Diagnosis(
-        "git", "ok" if recent else "problem", version if recent else f"{version}, and 2.38 or later is needed"
+        "git", "ok" if recent else "problem", version if recent else f"{version}, and 2.39 or later is needed"
     )
 
 
@@ -83,7 +83,7 @@ def _agents() -> Iterator[Diagnosis]:
 
 
 def _project() -> Iterator[Diagnosis]:
-    workspace = Workspace.at(Path.cwd())
+    workspace = workspace_at(Path.cwd())
     project = load_project(Path.cwd(), workspace.root)
     yield Diagnosis("config", "ok", project.file or "none in this project, so the defaults apply")
     if unused := project.config.unused_keys():

@@ -18,6 +18,7 @@ from toprope.engine.journal import Attempt, Journal, Step
 from toprope.engine.runs import Run, find_run
 from toprope.engine.tracking import Tracker
 from toprope.flows.committing import records_of_run
+from toprope.project.topology import workspace_at
 from toprope.vcs.workspace import Snapshot, Workspace
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -64,7 +65,7 @@ def show_diff(run: Run) -> None:
 
 def _ends(run: Run) -> tuple[Workspace, Snapshot, Snapshot]:
     """The uncommitted change or, once there is none, all that the run committed."""
-    workspace = Workspace.at(Path(run.checkout))
+    workspace = workspace_at(Path(run.checkout))
     if snapshots := Tracker(run, workspace).recorded():
         return workspace, snapshots.base, snapshots.candidate
     old = {prefix: repository.empty_tree for prefix, repository in workspace.repositories.items()}

@@ -8,7 +8,7 @@ from toprope.cli.output import echo, json_option, print_json
 from toprope.engine.driver import refuse_agents
 from toprope.project.consent import Consents
 from toprope.project.loading import load_project
-from toprope.vcs.workspace import Workspace
+from toprope.project.topology import workspace_at
 
 
 @click.command(epilog="Example: toprope trust --list")
@@ -18,7 +18,7 @@ from toprope.vcs.workspace import Workspace
 def trust(only_list: bool, revoke: bool, as_json: bool) -> None:
     """Let this repository's checks and commands run."""
     refuse_agents()
-    workspace = Workspace.at(Path.cwd())
+    workspace = workspace_at(Path.cwd())
     consents = Consents(workspace.identity, "command")
     commands = load_project(Path.cwd(), workspace.root).commands
     if revoke:

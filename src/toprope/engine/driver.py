@@ -23,6 +23,7 @@ from toprope.engine.progress import Progress
 from toprope.engine.runs import UNFINISHED, Run, Summary, get_run, insert_run, new_run
 from toprope.harness.registry import parse_agent, require_installed
 from toprope.project.loading import load_project
+from toprope.project.topology import workspace_at
 from toprope.vcs.workspace import Workspace
 
 Workflow = Callable[..., Outcome | None]
@@ -40,6 +41,8 @@ class Request(NamedTuple):
     """A writing run claims its checkout until it ends."""
     roles: tuple[str, ...] = ()
     """Those whose agent CLI must be installed for the run to start."""
+    anywhere: bool = False
+    """It may start in a folder that has neither git nor config."""
 
 
 class Driver:
@@ -55,7 +58,7 @@ class Driver:
     def create(cls, request: Request, directory: Path, overrides: Overrides) -> "Driver":
         """What is wrong from the outset is refused here, and leaves no run behind."""
         refuse_agents()
-        workspace = Workspace.at(directory)
+        workspace = workspace_at(directory, anywhere=request.anywhere)
         project = load_project(directory, workspace.root)
         launch = Launch(request.arguments, str(directory), project, request.writes, overrides)
         for role in request.roles:
@@ -92,7 +95,7 @@ class Driver:
 
     @property
     def workspace(self) -> Workspace:
-        self._workspace = self._workspace or Workspace.at(Path(self.run.checkout))
+        self._workspace = self._workspace or workspace_at(Path(self.run.checkout), anywhere=True)
         return self._workspace
 
     def proceed(self, answer: Answer, overrides: Overrides, gate_id: str | None = None) -> None:

@@ -15,7 +15,8 @@ from toprope.vcs.workspace import Workspace
 WORKSPACE, NONE = "workspace", "none"
 
 
-def workspace_at(directory: Path) -> Workspace:
+def workspace_at(directory: Path, *, anywhere: bool = False) -> Workspace:
+    """A folder with neither git nor a config that says so is refused, unless `anywhere`."""
     repository, file = Repository.find(directory), find_config(directory)
     if file and not (repository and file.is_relative_to(repository.root)):
         root = file.parent.parent
@@ -24,7 +25,8 @@ def workspace_at(directory: Path) -> Workspace:
             return _nested(root, file, config)
         if config.git.repo == NONE and not repository:
             return Workspace(root, {"": PrivateRepository(root)})
-    return Workspace(repository.root, {"": repository}) if repository else Workspace.at(directory)
+    repository = repository or (PrivateRepository(directory) if anywhere else Repository.at(directory))
+    return Workspace(repository.root, {"": repository})
 
 
 def settings_for(repository: Repository, config: Config, project_root: Path) -> GitSettings:

@@ -115,8 +115,8 @@ def pull_status(github: GitHub, number: int) -> Status:
 
 
 def _connections(pull: dict[str, Any]) -> dict[str, Any]:
-    rollups = (node["commit"]["statusCheckRollup"] for node in pull["commits"]["nodes"])
-    return {"threads": pull["reviewThreads"]} | {"checks": rollup["contexts"] for rollup in rollups if rollup}
+    rollup = next((node["commit"]["statusCheckRollup"] for node in pull["commits"]["nodes"]), None)
+    return {"threads": pull["reviewThreads"]} | ({"checks": rollup["contexts"]} if rollup else {})
 
 
 def _status(pages: list[dict[str, Any]], threads: list[Any], checks: list[Any]) -> Status:
