@@ -12,10 +12,14 @@ def config_dir() -> Path:
     return xdg_home("XDG_CONFIG_HOME", ".config") / "toprope"
 
 
+def state_home() -> Path:
+    home = Path(os.environ.get("TOPROPE_HOME") or xdg_home("XDG_STATE_HOME", ".local/state") / "toprope")
+    return home.expanduser().absolute()
+
+
 def state_dir(*parts: str) -> Path:
     """A folder of the user's state, made on first use and readable by them alone."""
-    home = Path(os.environ.get("TOPROPE_HOME") or xdg_home("XDG_STATE_HOME", ".local/state") / "toprope")
-    folder = home.expanduser().absolute()
+    folder = state_home()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     for part in parts:
         folder /= part

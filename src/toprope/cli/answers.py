@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from toprope.base.chat import in_chat
 from toprope.base.errors import UsageError
 from toprope.cli.driving import carry_on
 from toprope.cli.options import Driving, driving_options, file_option, given_text
@@ -16,8 +17,6 @@ from toprope.engine.driver import Driver
 from toprope.engine.gates import Answer
 from toprope.engine.runs import Run, find_run, select_runs
 from toprope.engine.tracking import Tracker
-
-_CHAT_MARKERS = ("CLAUDECODE", "CODEX_THREAD_ID", "PI_CODING_AGENT", "OPENCODE", "GEMINI_CLI")
 
 run_argument = click.argument("name", metavar="[RUN]", required=False)
 gate_option = click.option("--gate", metavar="ID", help="Refuse unless this is the gate that is open.")
@@ -121,8 +120,7 @@ def cancel(name: str | None, discard: bool, as_json: bool) -> None:
 
 
 def _reply(run: Run, answer: Answer, gate_id: str | None, driving: Driving) -> int:
-    in_chat = any(marker in os.environ for marker in _CHAT_MARKERS)
-    answer.via = "terminal" if at_terminal() else "agent" if in_chat else "script"
+    answer.via = "terminal" if at_terminal() else "agent" if in_chat() else "script"
     driver = Driver.take(run)
     driver.proceed(answer, driving.overrides, gate_id)
     return carry_on(driver, driving)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from toprope.base.chat import in_chats_sandbox
 from toprope.base.locks import Lock
 from toprope.cli.options import Driving
 from toprope.cli.output import at_terminal, echo
@@ -26,7 +27,7 @@ def start(request: Request, driving: Driving, directory: Path | None = None) -> 
 
 
 def carry_on(driver: Driver, driving: Driving) -> int:
-    if driving.detach:
+    if driving.detach and not in_chats_sandbox():  # There, a detached process dies with the command.
         detach(driver)
         show_run(driver.run, driving.as_json)
         return 0

@@ -9,6 +9,7 @@ from typing import NoReturn
 
 import click
 
+from toprope.base.chat import sandbox_advice
 from toprope.base.errors import TopropeError
 from toprope.cli.commands import GROUPS
 from toprope.cli.lazy import LazyGroup
@@ -54,11 +55,13 @@ def _run() -> int:
         print_error(error.message, error.hint)
         return error.exit_code
     except sqlite3.Error as error:
-        print_error(
-            f"Toprope cannot use its database: {error}.", "`toprope doctor` says where it is, and what is wrong."
-        )
+        hint = sandbox_advice() or "`toprope doctor` says where it is, and what is wrong."
+        print_error(f"Toprope cannot use its database: {error}.", hint)
     except OSError as error:
-        print_error(f"{error.strerror or error}{f': {os.fsdecode(error.filename)}' if error.filename else ''}.")
+        print_error(
+            f"{error.strerror or error}{f': {os.fsdecode(error.filename)}' if error.filename else ''}.",
+            sandbox_advice(),
+        )
     except Exception as error:
         print_error(
             f"This is a bug in Toprope: {type(error).__name__}: {error}", f"The traceback is in {_log_traceback()}."

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from toprope.base.chat import in_chat
 from toprope.base.text import printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
@@ -36,4 +37,5 @@ def print_error(message: str, hint: str = "") -> None:
 
 
 def at_terminal() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty()
+    """Some agents give their commands a terminal, at which they could answer a gate unconfirmed."""
+    return sys.stdin.isatty() and sys.stdout.isatty() and not in_chat()

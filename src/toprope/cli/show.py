@@ -5,6 +5,7 @@ from typing import Any
 import click
 from msgspec.structs import asdict
 
+from toprope.base.chat import in_chat
 from toprope.base.text import duration, plural
 from toprope.cli.output import echo, print_json, styled
 from toprope.engine.gates import Gate, Section
@@ -14,6 +15,8 @@ STATE_COLOURS = {"running": "blue", "waiting": "yellow", "blocked": "red", "done
 _TONES = {"good": "green", "warning": "yellow", "bad": "red"}
 _EXIT_CODES = {"done": 0, "running": 3, "waiting": 3, "blocked": 4}
 _ARGUMENTS = {"revise": ' "what to change"', "answer": ' "your answer"', "waive": ' "the reason"'}
+_CHAT_SLICE = " --timeout 90"
+_FOR_THE_AGENT = "Show the user the text above in full, and stop. Run one of these only with the answer that they give."
 
 
 def exit_code(run: Run) -> int:
@@ -23,13 +26,20 @@ def exit_code(run: Run) -> int:
 def next_steps(run: Run) -> dict[str, str]:
     """The commands that lead on from here, each with what it does."""
     if run.state == "running":
-        return {f"toprope wait {run.id}": "follow it to its next stop"}
+        return {f"toprope wait {run.id}{_CHAT_SLICE * in_chat()}": "follow it to its next stop"}
     if run.state in ("done", "cancelled"):
         return {}
     gate = run.summary.gate
     choices = gate.choices.items() if gate else [("resume", "go on from the last finished step")]
     steps = {f"toprope diff {run.id}": "read the change"} if gate and gate.files else {}
-    steps |= {f"toprope {action} {run.id}{_ARGUMENTS.get(action, '')}": effect for action, effect in choices}
+    for job in _hosted_jobs(run):
+        command = f"toprope submit --run {run.id} --job {job['id']}{' --detach' * in_chat()} 'RESULT'"
+        steps[command] = f"hand in the {job['role']}'s last message"
+    # In a chat, time passes between showing a gate and answering it, and a shell tool does not wait long.
+    flags = f" --gate {gate.id} --detach" if gate and in_chat() else ""
+    for action, effect in choices:
+        own = " --detach" * in_chat() if action == "resume" else flags + _ARGUMENTS.get(action, "")
+        steps[f"toprope {action} {run.id}{own}"] = effect
     if gate and gate.suggestions:
         steps[f"toprope revise {run.id} --pick {gate.suggestions[0]}"] = "apply a suggestion"
     if gate and gate.includable and "revise" in gate.choices:
@@ -51,7 +61,7 @@ def run_as_json(run: Run) -> dict[str, Any]:
         "result": summary.outcome and {"text": summary.outcome.text} | summary.outcome.data,
         "usage": run.usage(),
         "next": list(next_steps(run)),
-    }
+    } | ({"jobs": jobs} if (jobs := _hosted_jobs(run)) else {})
 
 
 def show_run(run: Run, as_json: bool, *, with_next: bool = True) -> None:
@@ -62,11 +72,15 @@ def show_run(run: Run, as_json: bool, *, with_next: bool = True) -> None:
     click.echo(run_line(run))
     if summary.gate:
         _show_gate(summary.gate)
+        jobs = [[str(job["id"]), job["subagent"], job["brief"]] for job in _hosted_jobs(run)]
+        _show_section(Section("Jobs (number, subagent if installed, brief)", columns(jobs)))
     elif text := summary.reason or (summary.outcome and summary.outcome.text):
         echo(f"\n{text}")
     _show_section(Section("Agents", _usage_lines(run.usage())))
     steps = next_steps(run) if with_next else {}
-    _show_section(Section("Next", columns([[command, effect] for command, effect in steps.items()])))
+    lines = columns([[command, effect] for command, effect in steps.items()])
+    asks_user = steps and summary.gate and summary.gate.choices
+    _show_section(Section("Next", [_FOR_THE_AGENT, *lines] if asks_user and in_chat() else lines))
 
 
 def run_line(run: Run) -> str:
@@ -78,6 +92,17 @@ def run_line(run: Run) -> str:
 def columns(rows: list[list[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def _hosted_jobs(run: Run) -> list[dict[str, Any]]:
+    if not (run.summary.gate and run.summary.gate.kind == "jobs"):
+        return []
+    from toprope.engine.hosting import brief_file, pending_jobs
+
+    return [
+        {"id": job.id, "role": job.role, "subagent": f"toprope-{job.role}", "brief": str(brief_file(job))}
+        for job in pending_jobs(run.id)
+    ]
 
 
 def _show_gate(gate: Gate) -> None:

@@ -10,6 +10,7 @@ from msgspec.json import decode, encode
 from toprope.base import process
 from toprope.base.locks import slot
 from toprope.base.text import duration, one_line
+from toprope.engine import hosting
 from toprope.engine.gates import Awaiting, Choices, Gate, Section
 from toprope.engine.journal import Attempt, Journal, Step
 from toprope.engine.launch import Launch
@@ -41,6 +42,8 @@ class Response(Struct, Generic[T]):
 
     @property
     def agent(self) -> str:
+        if self.harness == "host":
+            return "host (as reported by the chat)"
         return f"{self.harness}:{self.model}" if self.model else self.harness
 
 
@@ -71,6 +74,9 @@ class AgentStep(Generic[T]):
             self.tracker.catch_up()  # The job ended, and the process died before the step was recorded.
             return decode(response, type=response_type(self.role))
         agent = self.launch.agent_for(self.role.name)
+        if agent.harness == "host" and not agent.command:
+            return self._through_host(agent, step, attempts)
+        hosting.withdraw(self.journal.attempts(step.key))
         require_installed(agent)
         job = self._job(agent, self._can_confine(agent, step))
         job = self._after(job, attempts[-1]) if attempts else job
@@ -80,6 +86,35 @@ class AgentStep(Generic[T]):
                 return self._persist(job, step.key)
         except JobFailedError as failure:
             raise Awaiting(self._block(agent, failure)) from None
+
+    def _through_host(self, agent: Agent, step: Step, attempts: list[Attempt]) -> Response[T]:
+        """Awaits the chat's result. As with any agent, a malformed one is asked for once more."""
+        job = self._job(agent, confined=False)
+        last = attempts[-1] if attempts and attempts[-1].outcome == hosting.PENDING else None
+        try:
+            if last and (result := hosting.submitted(last, self.role.result)):
+                reply, seconds = result
+                response = Response(reply.value, agent.harness)
+                last.finish("ok", reply, seconds, encode(response))
+                if self.role.writes or not hosting.pending_jobs(self.journal.run_id):
+                    self.tracker.catch_up()
+                return response
+        except JobFailedError as failure:
+            attempts[-1].finish(failure.kind, failure.reply, 0)
+            if len(attempts) > 1 and attempts[-2].outcome == failure.kind:
+                raise Awaiting(self._block(agent, failure)) from None
+            self.progress.say(f"The {self.role.name}'s result cannot be used: {failure}. It has a new brief.")
+            job, last = self._asking_again(job, failure), None
+        if not last:
+            hosting.withdraw(self.journal.attempts(step.key))
+            hosting.hand_over(self.journal, step.key, job)
+        self.tracker.expect_agent(writes=self.role.writes, confined=False)
+        raise Awaiting(hosting.jobs_gate())
+
+    def _asking_again(self, job: Job, failure: JobFailedError) -> Job:
+        complaint = f"The last reply could not be used: {failure}. Give the result in the required form."
+        conversation = self._conversation(job.agent, failure.reply.session)
+        return replace(job, conversation=conversation, follow_up=paragraphs(self.follow_up, complaint))
 
     def _can_confine(self, agent: Agent, step: Step) -> bool:
         missing = harness_for(agent).missing_for_confinement() if self.role.writes else None
@@ -149,9 +184,7 @@ class AgentStep(Generic[T]):
                     process.pause(backoff.pop(0))
                     job = replace(job, conversation=conversation, follow_up=paragraphs(self.follow_up, INTERRUPTED))
                 elif failure.kind == "malformed" and not asked_again:
-                    complaint = f"The last reply could not be used: {failure}. Give the result in the required form."
-                    job = replace(job, conversation=conversation, follow_up=paragraphs(self.follow_up, complaint))
-                    asked_again = True
+                    job, asked_again = self._asking_again(job, failure), True
                 elif failure.kind == "crash" and job.conversation and not failure.reply.usage.tokens_in:
                     job = replace(job, conversation=None)
                 else:

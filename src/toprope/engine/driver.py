@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec.json import encode
+from msgspec.structs import replace
 
 from toprope.base import process
+from toprope.base.chat import in_chats_sandbox
 from toprope.base.database import database
 from toprope.base.errors import TopropeError, UsageError
 from toprope.base.locks import Lock
@@ -20,6 +22,7 @@ from toprope.engine.gates import Answer, Gate, Outcome, Suspended
 from toprope.engine.journal import Journal
 from toprope.engine.launch import Launch, Overrides
 from toprope.engine.progress import Progress
+from toprope.engine.relay import confirm_held, hold_arguments, hold_overrides, require_room_for
 from toprope.engine.runs import UNFINISHED, Run, Summary, get_run, insert_run, new_run
 from toprope.harness.registry import parse_agent, require_installed
 from toprope.project.loading import load_project
@@ -60,7 +63,10 @@ class Driver:
         refuse_agents()
         workspace = workspace_at(directory, anywhere=request.anywhere)
         project = load_project(directory, workspace.root)
-        launch = Launch(request.arguments, str(directory), project, request.writes, overrides)
+        launch = Launch(request.arguments, str(directory), project, request.writes)
+        hold_arguments(launch)
+        launch.overrides = hold_overrides(launch, overrides)
+        require_room_for(launch, workspace)
         for role in request.roles:
             require_installed(launch.agent_for(role))
         if request.writes:
@@ -108,6 +114,10 @@ class Driver:
             _require_fit(run, gate, answer, gate_id)
         if overrides.harness:
             parse_agent(overrides.harness)
+        if in_chats_sandbox():
+            require_room_for(replace(self.launch, overrides=self.launch.overrides.updated(overrides)), self.workspace)
+        if answer.action in ("resume", "revise"):  # A chat has the user confirm every other answer, flags and all.
+            overrides = hold_overrides(self.launch, overrides)
         with database().transaction():
             if self.launch.writes:
                 run.claim_checkout()
@@ -123,6 +133,7 @@ class Driver:
         try:
             with _marking_children(run):
                 context = Context(run, self.launch, self.workspace, progress)
+                confirm_held(context)
                 outcome = workflow(context, **self.launch.arguments)
                 context.raise_if_suspended()
         except Suspended as suspended:

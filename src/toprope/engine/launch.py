@@ -36,6 +36,10 @@ class Launch(Struct):
     project: Project
     writes: bool
     overrides: Overrides = field(default_factory=Overrides)
+    held_arguments: dict[str, Any] = {}
+    held_overrides: Overrides = field(default_factory=Overrides)
+    """These two came from a chat's agent, and await the user's word."""
+    flag_gates: int = 0
 
     @classmethod
     def of(cls, run_id: str) -> "Launch":

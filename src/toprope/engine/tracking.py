@@ -69,13 +69,7 @@ class Tracker:
     def agent_at_work(self, *, writes: bool, confined: bool) -> Iterator[None]:
         """A confined agent cannot write to git, so whatever moves there meanwhile is the user's doing, and stays."""
         with self._lock:
-            record = self._load()
-            if not self._agents and (writes or (record and not confined)):
-                settled = record and not (writes or record.writing_since or record.bookmarks)
-                snapshots = record.snapshots if record and settled else self.look()
-                repositories = {} if confined else self.workspace.repositories
-                marks = {prefix: bookmark(repository, self.run.folder) for prefix, repository in repositories.items()}
-                self._save(Record(snapshots, time.time() if writes else None, marks))
+            self.expect_agent(writes=writes, confined=confined)
             self._agents += 1
         try:
             yield
@@ -83,6 +77,17 @@ class Tracker:
             with self._lock:
                 self._agents -= 1
                 self.catch_up()
+
+    def expect_agent(self, *, writes: bool, confined: bool) -> None:
+        """The next look takes in what the agent did, even in another process."""
+        with self._lock:
+            record = self._load()
+            if not self._agents and (writes or (record and not confined)):
+                settled = record and not (writes or record.writing_since or record.bookmarks)
+                snapshots = record.snapshots if record and settled else self.look()
+                repositories = {} if confined else self.workspace.repositories
+                marks = {prefix: bookmark(repository, self.run.folder) for prefix, repository in repositories.items()}
+                self._save(Record(snapshots, time.time() if writes else None, marks))
 
     def catch_up(self) -> None:
         """Takes in what agents did, once the last of them has ended."""

@@ -76,8 +76,10 @@ def harness_for(agent: Agent) -> type[Harness]:
 def parse_agent(text: str) -> Agent:
     """Reads `NAME` or `NAME:MODEL`."""
     name, _, model = (part.strip() for part in text.partition(":"))
-    if name.lower() not in BUILT_IN:
-        raise UsageError(f"Unknown harness `{name}`.", f"Use one of {', '.join(BUILT_IN)}, or a custom `command`.")
+    if name.lower() not in (*BUILT_IN, "host"):
+        raise UsageError(
+            f"Unknown harness `{name}`.", f"Use one of {', '.join(BUILT_IN)}, host, or a custom `command`."
+        )
     return Agent(name.lower(), model or None)
 
 

@@ -7,6 +7,8 @@ from typing import Any
 
 import msgspec
 
+from toprope.harness.job import JobFailedError, Reply
+
 MAX_OBJECT_STARTS = 2000
 
 
@@ -31,6 +33,16 @@ def schema_for(result: type, *, all_required: bool) -> dict[str, Any]:
         return node
 
     return plain(root)
+
+
+def decode_result(reply: Reply, result: type, delivered: bytes = b"") -> object:
+    """From the JSON that the CLI itself delivered, or else from the reply's text."""
+    if not (found := delivered or last_json_object(reply.text)):
+        raise JobFailedError("malformed", "its answer holds no JSON object", reply)
+    try:
+        return msgspec.json.decode(found, type=result)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise JobFailedError("malformed", f"its answer does not fit the schema: {error}", reply) from None
 
 
 def last_json_object(text: str) -> str | None:

@@ -17,7 +17,7 @@ from toprope.harness.events import Answered, Event, Failed, Spent, Started, Tool
 from toprope.harness.job import Job, JobFailedError, Reply
 from toprope.harness.prompts import DATA_RULE, paragraphs
 from toprope.harness.registry import harness_for
-from toprope.harness.results import last_json_object, schema_for
+from toprope.harness.results import decode_result, schema_for
 
 MAX_TRANSCRIPT_BYTES = 32 << 20
 
@@ -37,7 +37,7 @@ def run_job(job: Job, on_event: Callable[[Event], None] = lambda _: None) -> Rep
     parent = "/tmp" if len(tempfile.gettempdir()) > 30 else None
     with tempfile.TemporaryDirectory(prefix="toprope-", dir=parent, ignore_cleanup_errors=True) as scratch:
         harness = harness_for(job.agent)(job, Path(scratch).resolve())
-        prompt = _write_prompt(harness)
+        prompt = write_prompt(harness)
         with (job.folder / "transcript.txt").open("wb", buffering=0) as transcript:
             listener = _Listener(harness, transcript, on_event)
             command, env = harness.command(prompt), harness.environment()
@@ -57,7 +57,7 @@ def run_job(job: Job, on_event: Callable[[Event], None] = lambda _: None) -> Rep
     return listener.conclude(done)
 
 
-def _write_prompt(harness: Harness) -> str:
+def write_prompt(harness: Harness) -> str:
     job, demand = harness.job, ""
     if harness.typed:
         schema = json.dumps(schema_for(job.role.result, all_required=harness.requires_every_field))
@@ -99,18 +99,11 @@ class _Listener:
             kind = "crash" if self.job.agent.command else failure_kind(done.stderr[-2000:])
             raise JobFailedError(kind, f"it exited with {done.exit_code} and no answer\n{said}".strip(), self.reply)
         self.reply.text = ending.text
-        self.reply.value = self._decode(ending) if self.harness.typed else ending.text
+        self.reply.value = (
+            decode_result(self.reply, self.job.role.result, bytes(ending.value)) if self.harness.typed else ending.text
+        )
         self._notice_refusals(ending.text + bytes(ending.value).decode())
         return self.reply
-
-    def _decode(self, answer: Answered) -> object:
-        found = bytes(answer.value) or last_json_object(answer.text)
-        if not found:
-            raise JobFailedError("malformed", "its answer holds no JSON object", self.reply)
-        try:
-            return msgspec.json.decode(found, type=self.job.role.result)
-        except (msgspec.DecodeError, RecursionError) as error:
-            raise JobFailedError("malformed", f"its answer does not fit the schema: {error}", self.reply) from None
 
     def _read(self, line: bytes) -> None:
         events: list[Event] = []

@@ -6,10 +6,11 @@
 Planning with nothing wanted takes the owner's additions out.
 """
 
-import difflib
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,12 @@ from msgspec import Struct
 from msgspec.json import decode, encode
 
 from toprope.base.database import database
-from toprope.base.errors import TopropeError
-from toprope.base.text import read_text
-from toprope.harness.json_entries import Entry, add_entries, remove_entries
+from toprope.base.errors import TopropeError, UsageError
+from toprope.base.text import digest, read_text
+from toprope.harness.json_entries import Added, Entry, add_entry, remove_entry
+
+_PIECE = re.compile(r'\s*(?:"(?:[^"\\\n]|\\.)*"|\w+|\S)')
+_EMPTY = "{}\n"
 
 
 class Addition(Struct):
@@ -31,14 +35,18 @@ class Addition(Struct):
 
 
 class Applied(Struct):
-    original: str | None
-    written: str
-    entries: list[Entry] | None
-    """Only those that were not there before. None for a whole file."""
+    """Holds none of the user's text, since settings can hold keys."""
+
+    created: bool
+    added: list[Added] = []
+    digest: str | None = None
+    """Of a whole file."""
     made_folders: list[str] = []
 
 
 class Edit(Struct):
+    """Holds the user's text, so record its `diff` in a journal, and not the edit."""
+
     file: str
     before: str | None
     after: str | None
@@ -47,8 +55,13 @@ class Edit(Struct):
 
     @property
     def diff(self) -> list[str]:
-        before, after = ((text or "").splitlines() for text in (self.before, self.after))
-        return list(difflib.unified_diff(before, after, lineterm="", n=2))[2:]
+        """Only the text that comes and goes."""
+        before, after = (_PIECE.findall(text or "") for text in (self.before, self.after))
+        lines = []
+        for change, start, end, new_start, new_end in SequenceMatcher(None, before, after, False).get_opcodes():
+            for mark, pieces in (("-", before[start:end]), ("+", after[new_start:new_end])) * (change != "equal"):
+                lines += [f"{mark} {line}" for line in "".join(pieces).splitlines() if line.strip(" \t,")]
+        return lines
 
 
 def hook_entry(event: str, command: str, timeout: int = 10) -> Entry:
@@ -91,23 +104,32 @@ def edited_files(owner: str) -> list[str]:
 
 def _plan(file: str, earlier: Applied | None, addition: Addition | None) -> Edit:
     before = _read(Path(file))
-    users = _without(file, before, earlier) if earlier else before
+    if addition and addition.text is None:
+        return _plan_entries(file, before, earlier, addition.entries)
+    if earlier and not earlier.digest:
+        edit = _plan_entries(file, before, earlier, [])
+        is_empty = earlier.created and (edit.after or "").strip() in ("", "{}")
+        return Edit(file, before, None if is_empty or before is None else edit.after, None)
+    # A whole file that the user wrote or has edited is theirs.
+    is_ours = before is None or (earlier and earlier.digest == digest(before))
     if not addition:
-        return Edit(file, before, users, None)
-    if addition.text is not None:
-        return Edit(file, before, addition.text, Applied(users, addition.text, None))
-    still_wanted = earlier and all(entry in addition.entries for entry in earlier.entries or ())
-    if still_wanted and not add_entries(file, before, addition.entries)[1]:
-        return Edit(file, before, before, earlier)
-    after, added = add_entries(file, users, addition.entries)
-    return Edit(file, before, after, Applied(users, after, added))
+        return Edit(file, before, None if is_ours else before, None)
+    if not (is_ours or before == addition.text):
+        raise UsageError(
+            f"{file} is not as Toprope would write it, and was left alone.", "Move it away, and try again."
+        )
+    return Edit(file, before, addition.text, Applied(True, digest=digest(addition.text)))
 
 
-def _without(file: str, text: str | None, applied: Applied) -> str | None:
-    """An untouched file gets its old bytes back. A whole file that the user has edited since is theirs."""
-    if text == applied.written:
-        return applied.original
-    return remove_entries(file, text, applied.entries) if text and applied.entries else text
+def _plan_entries(file: str, before: str | None, earlier: Applied | None, entries: list[Entry]) -> Edit:
+    text = before if before and before.strip("\ufeff \t\r\n") else _EMPTY
+    kept = [added for added in earlier.added if added.entry in entries] if earlier else []
+    for added in reversed(earlier.added if earlier else []):
+        text = text if added in kept else remove_entry(file, text, added)
+    for entry in entries:
+        text, new = add_entry(file, text, entry)
+        kept = [*(added for added in kept if added.entry != entry), new] if new else kept
+    return Edit(file, before, text, Applied(earlier.created if earlier else before is None, kept))
 
 
 def _applied(owner: str) -> dict[str, Applied]:

@@ -1,0 +1,67 @@
+"""Flags that skip a question or widen access count only once the user confirms them, if a chat's agent gave them.
+
+An agent's permission rules can match a subcommand, but not a flag.
+"""
+
+from msgspec.structs import replace
+
+from toprope.base.chat import in_chat, require_room
+from toprope.engine.context import Context
+from toprope.engine.gates import Choices, Gate, Section
+from toprope.engine.launch import Launch, Overrides
+from toprope.vcs.workspace import Workspace
+
+_ARGUMENTS = {
+    "mode": ("auto", "mode:auto: act without asking you first"),
+    "merge": ("on", "merge:on: merge the pull request once it is green"),
+    "delete_branch": ("on", "delete-branch:on: delete the branch after the merge"),
+}
+
+
+def hold_arguments(launch: Launch) -> None:
+    """Until the user agrees, the workflow's defaults apply."""
+    for name, (value, _) in _ARGUMENTS.items():
+        if in_chat() and launch.arguments.get(name) == value:
+            launch.held_arguments[name] = launch.arguments.pop(name)
+
+
+def hold_overrides(launch: Launch, overrides: Overrides) -> Overrides:
+    """Gives those that may apply at once."""
+    if not in_chat():
+        return overrides
+    held = Overrides(trust=overrides.trust, network=overrides.network, write=overrides.write)
+    launch.held_overrides = launch.held_overrides.updated(held)
+    return replace(overrides, trust=False, network=False, write=())
+
+
+def confirm_held(context: Context) -> None:
+    launch = context.launch
+    if not (asked := _describe(launch)):
+        return
+    choices: Choices = {"approve": "allow these for this run", "resume": "go on without them"}
+    gate = Gate("flags", "The chat's agent asks for the following. Allow it?", choices, sections=[Section("", asked)])
+    if context.child(f"flags-{launch.flag_gates}").gate(gate, asked).action == "approve":
+        launch.arguments |= launch.held_arguments
+        launch.overrides = launch.overrides.updated(launch.held_overrides)
+    launch.held_arguments, launch.held_overrides, launch.flag_gates = {}, Overrides(), launch.flag_gates + 1
+    launch.save(context.run.id)
+
+
+def require_room_for(launch: Launch, workspace: Workspace) -> None:
+    config = launch.project.config
+    chosen = [config.harness, *(role.harness for role in config.roles.values() if role.harness)]
+    require_room(
+        starts_agents=any((launch.overrides.harness or harness) != "host" for harness in chosen),
+        git_folders=[str(found.common_dir) for found in workspace.repositories.values() if launch.writes],
+    )
+
+
+def _describe(launch: Launch) -> list[str]:
+    flags = launch.held_overrides
+    trusted = "; ".join(launch.project.commands) or "whatever it asks to"
+    return [
+        *(_ARGUMENTS[name][1] for name in launch.held_arguments),
+        *[f"--trust: let this repository run, as you: {trusted}"] * flags.trust,
+        *["--network: let the builder reach the network"] * flags.network,
+        *(f"--write: let the builder write to {path}" for path in flags.write),
+    ]
