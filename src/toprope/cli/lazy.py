@@ -40,5 +40,6 @@ class LazyGroup(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in self.groups.items():
             commands = [(name, self.get_command(ctx, name)) for name in names]
-            with formatter.section(title):
-                formatter.write_dl([(name, c.get_short_help_str(200)) for name, c in commands if c and not c.hidden])
+            if rows := [(name, c.get_short_help_str(200)) for name, c in commands if c and not c.hidden]:
+                with formatter.section(title):
+                    formatter.write_dl(rows)

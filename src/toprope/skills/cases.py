@@ -1,6 +1,7 @@
 """Reads eval cases: one YAML file each, in evals/cases/."""
 
 import math
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,6 +28,8 @@ class Case(NamedTuple):
     setup: str | None = None
     trials: int = 1
     timeout: float = 300
+    commit: str | None = None
+    """A commit of the project around the skill, whose files are the starting workspace."""
 
 
 def _is_text(value: Any) -> bool:
@@ -39,6 +42,7 @@ _FIELDS: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "checks": ("a list of at least one check", lambda value: isinstance(value, list) and bool(value)),
     "fixture": ("a folder's name", _is_text),
     "setup": ("a shell script", lambda value: isinstance(value, str)),
+    "commit": ("a commit id of 7 to 64 hex digits", lambda value: bool(re.fullmatch("[0-9a-fA-F]{7,64}", value))),
     "trials": ("a whole number from 1", lambda value: _is_positive(value) and value == int(value)),
     "timeout": ("a number of seconds above 0", lambda value: _is_positive(value)),
 }
@@ -82,6 +86,8 @@ def _document(file: Path, problems: Problems) -> Document | None:
 
 def _case(file: Path, document: Document, problems: Problems) -> Case | None:
     given = {key: value for key, value in document.data.items() if value is not None}
+    if "commit" in given:
+        given["commit"] = document.written(("commit",))  # It may be all digits.
     for key in (key for key in document.data if key not in _FIELDS):
         hint = nearest(key, list(_FIELDS))
         problems.add("case-key-unknown", file, document.line((key,)), f"`{key}` is no field of a case.", hint)
@@ -99,6 +105,7 @@ def _case(file: Path, document: Document, problems: Problems) -> Case | None:
         setup=given.get("setup"),
         trials=int(given.get("trials", 1)),
         timeout=given.get("timeout", 300),
+        commit=given.get("commit"),
     )
 
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from toprope.base.yaml import Document
 from toprope.skills.layout import letters
 from toprope.skills.manifest import Manifest
 from toprope.skills.rules import Problems, nearest
@@ -30,9 +31,9 @@ def check_fields(manifest: Manifest, problems: Problems) -> None:
         problems.add(rule, manifest.file, line, message, hint)
 
 
-def is_misread(manifest: Manifest, key: str) -> bool:
+def is_misread(document: Document, key: str) -> bool:
     """Whether YAML takes this text for a number, a switch or a list, or its end for a comment."""
-    value, document = manifest.fields.get(key), manifest.frontmatter
+    value = (document.data or {}).get(key)
     if isinstance(value, str):
         return bool(re.match(r"[ \t]+#\S", document.after_unquoted((key,))))
     return value is not None
@@ -41,7 +42,7 @@ def is_misread(manifest: Manifest, key: str) -> bool:
 def _required(manifest: Manifest) -> Iterator[Fault]:
     for key, limit in (("name", MAX_NAME), ("description", MAX_DESCRIPTION)):
         text = manifest.written(key)
-        if is_misread(manifest, key):
+        if is_misread(manifest.frontmatter, key):
             how = "ends at ` #`, which starts a comment" if isinstance(manifest.fields[key], str) else "is not text"
             yield "value-misread", key, f"to YAML, this {key} {how}.", ""
         elif not text:

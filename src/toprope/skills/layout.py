@@ -14,7 +14,7 @@ CASES, FIXTURES = "evals/cases", "evals/fixtures"
 LEGACY_SPECS = ("SPEC.md", "spec.yaml")
 
 
-def names_in(folder: Path) -> list[str]:
+def names_in(folder: str | Path) -> list[str]:
     try:
         return sorted(os.listdir(folder))
     except OSError:

@@ -3,8 +3,10 @@
 from codecs import BOM_UTF8
 from pathlib import Path
 
-from toprope.skills.layout import SPEC
-from toprope.skills.manifest import Manifest
+from toprope.base.errors import UsageError
+from toprope.skills.layout import MANIFEST, SPEC, names_in
+from toprope.skills.manifest import Manifest, read_manifest
+from toprope.skills.rules import Problems
 
 KEY = "spec_hash"
 
@@ -19,6 +21,17 @@ def is_current(manifest: Manifest) -> bool:
     plain = saved.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
     forms = [saved, *(mark + plain.replace(b"\n", end) for mark in (b"", BOM_UTF8) for end in (b"\n", b"\r\n"))]
     return manifest.written(KEY).lower() in map(_hash, forms)
+
+
+def stamp(root: Path) -> bool:
+    """Records the spec's hash in SKILL.md, and says whether that changed the file."""
+    from toprope.skills.editing import rewrite, with_field
+
+    if missing := next((name for name in (SPEC, MANIFEST) if name not in names_in(root)), None):
+        raise UsageError(f"{root} has no {missing}.", "`toprope skill status` names the next step.")
+    if not (manifest := read_manifest(root, problems := Problems())):
+        raise UsageError(str(problems[-1]))
+    return not is_current(manifest) and rewrite(manifest.file, lambda text: with_field(text, KEY, spec_hash(root)))
 
 
 def _hash(content: bytes) -> str:

@@ -21,12 +21,12 @@ GROUPS = {
     },
     "Measure": {"eval": "eval", "audit": "audit"},
     "Install": {
-        "add": "install",
-        "list": "installed",
-        "update": "install",
-        "remove": "install",
-        "restore": "install",
-        "check": "installed",
+        "add": "add",
+        "list": "listing",
+        "update": "locked",
+        "remove": "locked",
+        "restore": "locked",
+        "check": "locked",
     },
 }
 ALIASES = {"experimental_install": "restore", "upgrade": "update", "ls": "list", "rm": "remove"}

@@ -1,0 +1,96 @@
+"""`skill add`."""
+
+from pathlib import Path
+
+import click
+
+from toprope.base.errors import UsageError
+from toprope.base.text import one_line
+from toprope.cli.output import at_terminal, echo, json_option, print_json
+from toprope.cli.skill import changes as report
+from toprope.cli.skill import options
+from toprope.skills.install import adding
+from toprope.skills.install.discovery import Found, discover
+from toprope.skills.install.fetching import Fetcher
+from toprope.skills.install.sources import Source, parse_source
+
+
+@click.command(cls=options.GreedyCommand, epilog="Example: toprope skill add owner/repo@pdf -a claude-code codex")
+@click.argument("source")
+@options.global_option
+@options.project_option
+@options.agent_option
+@click.option("-s", "--skill", "names", multiple=True, metavar="NAME...", help="These skills, or with '*' all.")
+@click.option("-l", "--list", "only_list", is_flag=True, help="Show the source's skills, and install nothing.")
+@click.option("--all", "everything", is_flag=True, help="Every skill, for every agent that is present.")
+@click.option("--copy", is_flag=True, help="Give each agent a copy, not a link.")
+@click.option("--full-depth", is_flag=True, help="Search the whole source, not only the usual folders.")
+@options.yes_option
+@options.force_option
+@json_option
+def add(
+    source: str,
+    user: bool,
+    project: bool,
+    agents: tuple[str, ...],
+    names: tuple[str, ...],
+    only_list: bool,
+    everything: bool,
+    copy: bool,
+    full_depth: bool,
+    yes: bool,
+    force: bool,
+    as_json: bool,
+) -> None:
+    """Install skills from owner/repo[/path][@skill][#ref], a git URL or a ./path, and pin them."""
+    parsed = parse_source(source, Path.cwd())
+    if only_list:
+        _list(parsed, full_depth, as_json)
+        return
+    changes = adding.add(
+        parsed,
+        options.one_scope(user, project),
+        names=names,
+        agents=agents or (["*"] if everything else []),
+        copy=copy,
+        force=force,
+        full_depth=full_depth,
+        choose=lambda skills: skills if yes or everything or len(skills) == 1 else _ask(skills, as_json),
+    )
+    if as_json:
+        print_json([report.row(change, "installed") for change in changes])
+    else:
+        report.show(changes, "installed")
+    report.show_notes(changes, {})
+
+
+def _list(source: Source, full_depth: bool, as_json: bool) -> None:
+    with Fetcher() as fetcher:
+        checkout = fetcher.fetch(source)
+        skills = adding.offered(checkout, catalogue := discover(checkout.start, full_depth))
+    if as_json:
+        print_json([{"name": found.name, "description": found.description} for found in skills])
+    else:
+        _show(skills)
+    for note in adding.skipped(checkout, catalogue):
+        echo(note, err=True, fg="yellow")
+
+
+def _show(skills: list[Found]) -> None:
+    width = max(len(found.name) for found in skills)
+    for number, found in enumerate(skills, 1):
+        echo(f"{number:>3}  {found.name:<{width}}  {one_line(found.description)}")
+
+
+def _ask(skills: list[Found], as_json: bool) -> list[Found]:
+    if as_json or not at_terminal():
+        names = one_line(", ".join(found.name for found in skills), 300)
+        raise UsageError(f"The source has {len(skills)} skills: {names}.", "Name some with -s, or take all with -y.")
+    _show(skills)
+    known = {key: found for number, found in enumerate(skills, 1) for key in (str(number), found.name)}
+    while True:
+        words = click.prompt("Which? Numbers, names or `all`").replace(",", " ").split()
+        if words == ["all"]:
+            return skills
+        if words and all(word in known for word in words):
+            return list(dict.fromkeys(known[word] for word in words))

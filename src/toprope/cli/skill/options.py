@@ -1,0 +1,50 @@
+"""The flags of the `skills` CLI."""
+
+from pathlib import Path
+
+import click
+
+from toprope.skills.install.scope import Scope
+
+_GREEDY = ("-a", "--agent", "-s", "--skill")
+
+global_option = click.option("-g", "--global", "user", is_flag=True, help="The user's skills, for every project.")
+project_option = click.option("-p", "--project", is_flag=True, help="The skills of the project in this folder.")
+agent_option = click.option(
+    "-a", "--agent", "agents", multiple=True, metavar="ID...", help="These agents, or with '*' all that are present."
+)
+yes_option = click.option("-y", "--yes", is_flag=True, help="Ask nothing.")
+force_option = click.option("--force", is_flag=True, help="Replace your own edits and folders, after saving them.")
+
+
+class GreedyCommand(click.Command):
+    """Reads `-a one two` as `-a one -a two`, up to the next option or the next word that is a source."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spread: list[str] = []
+        option = ""
+        for word in args:
+            if word.startswith(("-", ".")) or "/" in word:
+                option = word if word in _GREEDY else ""
+            elif option and spread[-1] != option:
+                spread.append(option)
+            spread.append(word)
+        return super().parse_args(ctx, spread)
+
+
+def scopes(user: bool, project: bool) -> list[Scope]:
+    """The project's, unless only the user's is asked for."""
+    return [Scope.project(Path.cwd())] * (project or not user) + [Scope.user()] * user
+
+
+def one_scope(user: bool, project: bool) -> Scope:
+    if user and project:
+        raise click.UsageError("Give -g or -p, not both.", click.get_current_context())
+    return scopes(user, project)[0]
+
+
+def shown(path: Path) -> str:
+    for base, prefix in ((Path.cwd(), ""), (Path.home(), "~/")):
+        if path.is_relative_to(base):
+            return f"{prefix}{path.relative_to(base)}"
+    return str(path)

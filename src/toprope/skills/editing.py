@@ -1,0 +1,68 @@
+"""Changes single frontmatter lines of SKILL.md, and no other byte."""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from toprope.base.yaml import Document, YamlError
+from toprope.skills.fields import is_misread
+from toprope.skills.manifest import FRONTMATTER, parse_manifest
+from toprope.skills.rules import Problems
+
+FIXABLE = {"frontmatter-position", "frontmatter-delimiter", "frontmatter-yaml", "value-misread"}
+
+# A top-level key, and a value that starts on its line, with any lines that continue it.
+_FIELD = r"(?m)^(?P<key>[\w-]+):[ \t]+(?P<value>\S(?:[^\n]*\S)?(?:\s*\n[ \t]+\S(?:[^\n]*\S)?)*)"
+
+
+def rewrite(file: Path, edit: Callable[[str], str]) -> bool:
+    """Whether the edit changed anything. The file is replaced whole, keeping its mode and any link to it."""
+    before = file.read_bytes().decode()
+    if (after := edit(before)) == before:
+        return False
+    real = file.resolve()
+    draft = real.with_name(f".{real.name}.{os.getpid()}")
+    with draft.open("xb") as written:
+        written.write(after.encode())
+    draft.chmod(real.stat().st_mode)
+    draft.replace(real)
+    return True
+
+
+def with_field(text: str, key: str, value: str) -> str:
+    """The text, whose frontmatter can be read, with the key set on its own line or on a new last one."""
+    found = FRONTMATTER.match(text)
+    assert found
+    line, newline = f"{key}: {json.dumps(value)}", "\r\n" if found["yaml"].startswith("\r") else "\n"
+    yaml, count = re.subn(rf"(?m)^[\"']?{key}[\"']?[ \t]*:(?:[ \t]*[^\s#]+)?", line, found["yaml"])
+    return text[: found.start("yaml")] + (yaml if count else yaml + line + newline) + text[found.end("yaml") :]
+
+
+def mended(text: str) -> str:
+    """The text with its mechanical faults mended, if that makes its frontmatter readable."""
+    if not (found := FRONTMATTER.match(text)):
+        return text
+    mark = "\ufeff" if text.startswith("\ufeff") else ""
+    after = f"{mark}---{re.sub(_FIELD, _quoted_if_needed, found['yaml'])}{text[found.end('yaml') :]}"
+    return after if parse_manifest(after.removeprefix(mark), Path(), Problems()) else text
+
+
+def _quoted_if_needed(field: re.Match[str]) -> str:
+    value = field["value"]
+    if value[0] in "|>#" or not _needs_quotes(field):
+        return field[0]
+    # Single quotes fold lines as plain text does, and give no meaning to a backslash.
+    quoted = f'"{value}"' if not {'"', "\\"} & set(value) else "'" + value.replace("'", "''") + "'"
+    return field[0][: field.start("value") - field.start()] + quoted
+
+
+def _needs_quotes(field: re.Match[str]) -> bool:
+    value = field["value"]
+    try:
+        document = Document(field[0], "")
+    except YamlError:
+        # An alias, a stray quote or an indented key may each mean something else than text.
+        return not re.match(r"[\"']|\*[\w-]+$", value) and not re.search(r"\n\s+[a-z_-]+:\s", value)
+    return field["key"] in ("name", "description") and is_misread(document, field["key"])

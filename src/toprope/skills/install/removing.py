@@ -1,0 +1,39 @@
+"""Removes what the lock lists, and nothing else."""
+
+from collections.abc import Sequence
+
+from toprope.base.errors import UsageError
+from toprope.skills.install.changes import Change, commit, plan
+from toprope.skills.install.content import read_package
+from toprope.skills.install.pinning import placed
+from toprope.skills.install.placement import placement_of
+from toprope.skills.install.scope import Scope
+from toprope.skills.install.transaction import Transaction, changing
+
+
+def remove(scope: Scope, names: Sequence[str], *, agents: Sequence[str] = (), force: bool = False) -> list[Change]:
+    """`*` names every skill. With `agents`, the other agents keep theirs."""
+    leaving = [] if "*" in agents else scope.chosen(agents)
+    with changing(scope) as transaction:
+        named = transaction.lock.named(names) if names else []
+        changes = [_removal(transaction, name, leaving, force) for name in named]
+        commit(transaction, changes)
+    return changes
+
+
+def _removal(transaction: Transaction, name: str, leaving: list[str], force: bool) -> Change:
+    scope, entry = transaction.scope, transaction.lock.entries[name]
+    now = placement_of(scope, name, entry)
+    folders = {scope.folder(agent) for agent in leaving}
+    staying = now._replace(agents=[agent for agent in now.agents if leaving and scope.folder(agent) not in folders])
+    if not staying.agents:
+        return plan(transaction, name, None, staying, {}, force)
+    if len(staying.agents) == len(now.agents):
+        raise UsageError(
+            f"`{name}` is not installed for {' or '.join(leaving)}.", f"It is for {', '.join(now.agents)}."
+        )
+    if not (kept := next((path for path in staying.paths if path.is_dir()), None)):
+        raise UsageError(f"`{name}` has no copy for the other agents.", f"Run `toprope skill restore{scope.flag}`.")
+    # Whatever the other agents load now, edited or not, they load afterwards.
+    change = plan(transaction, name, entry | placed(staying), staying, read_package(kept).files, force)
+    return change._replace(after={})

@@ -1,0 +1,111 @@
+"""Moves locked skills to their source's newest state, or back to exactly what the lock pins."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from toprope.base.errors import TopropeError, UsageError
+from toprope.skills.install.adding import install
+from toprope.skills.install.changes import Change, commit
+from toprope.skills.install.content import Package, authored, content_hash, read_package
+from toprope.skills.install.discovery import Found, discover
+from toprope.skills.install.fetching import Checkout, Fetcher
+from toprope.skills.install.lock import Entry, source_hash
+from toprope.skills.install.pinning import pinned, placed
+from toprope.skills.install.placement import placement_of
+from toprope.skills.install.scope import Scope
+from toprope.skills.install.sources import recorded_source
+from toprope.skills.install.transaction import Transaction, changing
+
+
+class Outcome(NamedTuple):
+    """One skill's failure does not hold up the others."""
+
+    changes: list[Change]
+    failures: dict[str, TopropeError]
+
+
+class Finder(Fetcher):
+    """Finds locked skills in their sources, searching each source once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._searched: dict[tuple[str, bool], dict[str, Found]] = {}
+
+    def find(self, checkout: Checkout, name: str) -> Found:
+        """Where the lock says that it is or, if it has moved, anywhere in the source."""
+        for whole, full_depth in ((False, False), (True, False), (True, True)):
+            with suppress(UsageError):
+                start = checkout.root if whole else checkout.start
+                if (key := (str(start), full_depth)) not in self._searched:
+                    self._searched[key] = discover(start, full_depth).skills
+                if found := self._searched[key].get(name):
+                    return found
+        raise TopropeError(f"{checkout.source.label} no longer has a loadable skill `{name}`.", "Your copy is kept.")
+
+
+def update(
+    scope: Scope, names: Sequence[str] = (), *, force: bool = False, agree: Callable[[Outcome], bool] = bool
+) -> Outcome:
+    """Nothing is written unless `agree` accepts the planned outcome."""
+    with changing(scope) as transaction, Finder() as finder:
+        outcome = _each(transaction, names, lambda name: _update(transaction, finder, name, force))
+        if agree(outcome):
+            commit(transaction, outcome.changes)
+    return outcome
+
+
+def restore(scope: Scope, names: Sequence[str] = (), *, agents: Sequence[str] = (), force: bool = False) -> Outcome:
+    extra = scope.chosen(agents)
+    with changing(scope) as transaction, Finder() as finder:
+        outcome = _each(transaction, names, lambda name: _restore(transaction, finder, name, extra, force))
+        commit(transaction, outcome.changes)
+    return outcome
+
+
+def _each(transaction: Transaction, names: Sequence[str], plan: Callable[[str], Change]) -> Outcome:
+    if not transaction.lock.file.exists():
+        raise UsageError(f"There is no {transaction.lock.file}.", "Run this in the folder that has one, or with -g.")
+    outcome = Outcome([], {})
+    for name in transaction.lock.named(names):
+        try:
+            outcome.changes.append(plan(name))
+        except TopropeError as error:
+            outcome.failures[name] = error
+    return outcome
+
+
+def _update(transaction: Transaction, finder: Finder, name: str, force: bool) -> Change:
+    scope, old = transaction.scope, transaction.lock.entries[name]
+    checkout = finder.fetch(recorded_source(old, scope))
+    found = finder.find(checkout, name)
+    package, placement = read_package(found.folder), placement_of(scope, name, old)
+    placement = placement._replace(agents=placement.agents or scope.chosen(["*"]))
+    if force or not is_locked(checkout, found, package, old):
+        return install(transaction, checkout, found, package, placement, force)
+    # A pin moves only with the content. An entry of the `skills` CLI's gains one here.
+    entry = old if "installedHash" in old else pinned(checkout, found.folder, package, placement, old)
+    return Change(name, entry, placement, {}, {}, {}, [])
+
+
+def _restore(transaction: Transaction, finder: Finder, name: str, extra: list[str], force: bool) -> Change:
+    scope, entry = transaction.scope, transaction.lock.entries[name]
+    checkout = finder.fetch(recorded_source(entry, scope), entry.get("commit") or "")
+    found = finder.find(checkout, name)
+    if not is_locked(checkout, found, package := read_package(found.folder), entry):
+        message = f"{entry['source']} does not match the lock: its hash is {package.hash[:12]}"
+        hint = f"Nothing was installed for it. `toprope skill update --dry-run{scope.flag}` shows what the source has."
+        raise TopropeError(f"{message}, and the lock has {source_hash(entry)[:12] or 'none'}.", hint)
+    placement = placement_of(scope, name, entry)
+    present = [] if "agents" in entry else scope.chosen(["*"])
+    placement = placement._replace(agents=[*placement.agents, *present, *extra])
+    return install(
+        transaction, checkout, found, package, placement, force, entry | (placed(placement) if extra else {})
+    )
+
+
+def is_locked(checkout: Checkout, found: Found, package: Package, entry: Entry) -> bool:
+    """The source's hash leaves out symbolic links, so the hash of what gets installed must match too."""
+    recorded = source_hash(entry)
+    actual = checkout.tree_id(found.folder) if checkout.commit and len(recorded) == 40 else package.hash
+    return recorded == actual and entry.get("installedHash") in (None, content_hash(authored(package.files)))
