@@ -53,7 +53,9 @@ def include(context: Context, change: Change, paths: list[str]) -> None:
 
 def require_clear_change(context: Context, change: Change) -> None:
     """Blocks for as long as the change is empty, or tangled with the user's own edits."""
-    while (conflicts := change.snapshots.paths("conflicts")) or change.snapshots.empty:
+    while (conflicts := change.snapshots.paths("conflicts")) or (
+        change.snapshots.empty and not change.policy.may_be_empty
+    ):
         answer = context.gate(_conflict_block(conflicts) if conflicts else _empty_block(change))
         include(context, change, conflicts if answer.action == "approve" else answer.include)
         if answer.action == "revise" and answer.text:

@@ -1,10 +1,12 @@
 """A change on its way through the cycle, with all that is known about it. Replay rebuilds it from the steps."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from msgspec import Struct
 
+from toprope.engine.gates import Section
 from toprope.flows.roles import REVIEWER, SIMPLIFIER, VALIDATOR, Finding
 from toprope.harness.job import Role
 from toprope.project.config import Check
@@ -26,6 +28,8 @@ class Task(Struct):
 class Policy:
     panel: tuple[Role[Any], ...]
     fix_passes: int
+    may_be_empty: bool = False
+    """For fixes to work that exists already, which may rightly leave nothing uncommitted."""
 
 
 FULL = Policy((REVIEWER, VALIDATOR, SIMPLIFIER), fix_passes=2)
@@ -84,6 +88,8 @@ class Change:
     """More for the commit's record, by heading: QA rows, a regression proof."""
     reviewed: Snapshot | None = None
     """The candidate that the panel saw, moved on by each verified fix."""
+    before_gate: Callable[[], list[Section]] = list
+    """Gives more to show, each time that the change comes to the code gate. It may take steps."""
 
     @property
     def open_findings(self) -> list[Raised]:

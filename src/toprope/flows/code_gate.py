@@ -31,12 +31,13 @@ def await_approval(context: Context, change: Change, rejection: str = "") -> Ans
 
 def _ask(context: Context, change: Change, rejection: str) -> tuple[Answer | None, Snapshots]:
     """The answer, with the files as they are when it is given. An edit to the change ends the wait without one."""
+    exhibits = change.before_gate()
 
     def ask(step: Step) -> tuple[Answer | None, Snapshots]:
         now = context.tracker.look() if step.state else change.snapshots
         if step.answer or now.candidate != change.snapshots.candidate:
             return step.answer, now
-        raise Awaiting(_gate(context, change, now, rejection))
+        raise Awaiting(_gate(context, change, now, rejection, exhibits))
 
     subject = (change.snapshots.candidate, change.message)
     return context.awaited("code", ask, tuple[Answer | None, Snapshots], subject)
@@ -51,7 +52,7 @@ def _take_requests(context: Context, change: Change, answer: Answer) -> None:
         change.request(answer.text)
 
 
-def _gate(context: Context, change: Change, now: Snapshots, rejection: str) -> Gate:
+def _gate(context: Context, change: Change, now: Snapshots, rejection: str, exhibits: list[Section]) -> Gate:
     files = context.workspace.files(now.base, now.candidate)
     flags, left_out = flags_for(context.workspace, now, files), now.paths("left_out")
     handled = [raised for raised in change.findings if raised.status != "suggested"]
@@ -61,6 +62,7 @@ def _gate(context: Context, change: Change, now: Snapshots, rejection: str) -> G
         Section("Files", _shortened([str(file) for file in files])),
         Section("Look twice", _shortened(flags), "warning"),
         _checks_section(change, now),
+        *exhibits,
         Section("Review", [_reviewers_line(change), *(f"{raised.status:<8} {raised}" for raised in handled)]),
         Section("Suggestions", [str(raised) for raised in change.suggestions]),
         Section("For you to verify", change.manual_checks, "warning"),

@@ -6,6 +6,7 @@ from toprope.base.text import plural
 from toprope.engine.context import Context
 from toprope.flows.briefing import describe_findings, gather, review_prompt
 from toprope.flows.change import Change, Raised
+from toprope.flows.packs import with_pack_reviewers
 from toprope.flows.roles import VERIFIER, Build, Finding, Validation
 from toprope.harness.prompts import data, paragraphs
 from toprope.vcs.workspace import Snapshot
@@ -18,7 +19,7 @@ def review(context: Context, change: Change) -> None:
     prompt = review_prompt(change, materials)
     ask = {
         role.name: partial(Context.waivable_agent, role=role, prompt=prompt, subject=candidate)
-        for role in change.policy.panel
+        for role in with_pack_reviewers(context, change.policy.panel)
     }
     responses = context.child("review").parallel(ask)
     change.reviewed, change.manual_checks = candidate, []

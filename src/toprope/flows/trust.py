@@ -23,3 +23,8 @@ def require_trust(context: Context, commands: list[str]) -> None:
 
     if commands:
         context.awaited("trust", ask, None, commands)
+
+
+def require_trust_to_read(context: Context) -> None:
+    """For a flow that only starts agents, and so need not ask about checks."""
+    require_trust(context, [line for line in context.launch.project.commands if not line.startswith("check: ")])

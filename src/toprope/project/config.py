@@ -10,7 +10,7 @@ Effort = Literal["minimal", "low", "medium", "high", "xhigh", "max"]
 
 ROLE_NAMES = (
     *("builder", "reviewer", "validator", "simplifier", "verifier"),
-    *("scout", "specifier", "spec-reviewer", "planner", "plan-reviewer", "debugger"),
+    *("scout", "specifier", "spec-reviewer", "planner", "plan-reviewer", "debugger", "committer"),
     *("chronicler", "explainer", "shipper", "hook", "prompt", "judge", "skill-judge", "skill-author", "case-author"),
 )
 
