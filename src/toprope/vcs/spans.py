@@ -1,0 +1,60 @@
+"""What a user may name to be looked at, as two trees of one repository."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from toprope.base.errors import UsageError
+from toprope.vcs.repository import Repository
+from toprope.vcs.store import Store
+
+
+class Span(NamedTuple):
+    old: str
+    new: str
+    log: str = ""
+    """The messages of the commits between them."""
+    tip: str | None = None
+    """The last of those commits."""
+
+
+def commit_named(repository: Repository, name: str) -> str | None:
+    return repository.resolve(f"{name}^{{commit}}")
+
+
+def is_revision(repository: Repository, word: str) -> bool:
+    """Whether it names a commit, a branch that only a remote has, or a range."""
+    ends = word.replace("...", "..").split("..", 1)
+    spellings = [word, *(f"{remote}/{word}" for remote in repository.remotes())]
+    return all(commit_named(repository, end or "HEAD") for end in ends) or any(
+        commit_named(repository, spelling) for spelling in spellings
+    )
+
+
+def between(repository: Repository, old: str | None, new: str) -> Span:
+    commits = [new, *([f"^{old}"] if old else [])]
+    log = repository.git("log", "--no-merges", "--no-show-signature", "-50", "--format=%B", *commits, "--")
+    return Span(repository.tree_of(old), repository.tree_of(new), log.strip(), new)
+
+
+def since_fork(repository: Repository, base: str, tip: str) -> Span:
+    """What `tip` adds, leaving out whatever `base` has gained meanwhile."""
+    if not (fork := repository.git.maybe("merge-base", base, tip)):
+        raise UsageError(f"{base[:10]} and {tip[:10]} have no commit in common here.", "Fetch their whole history.")
+    return between(repository, fork, tip)
+
+
+def of_range(repository: Repository, text: str) -> Span | None:
+    """`A..B` and `A...B` both stand for the commits that B has and A lacks."""
+    left, _, right = text.replace("...", "..").partition("..")
+    old, new = (commit_named(repository, end or "HEAD") for end in (left, right))
+    return since_fork(repository, old, new) if old and new else None
+
+
+def narrowed(store: Store, old: str, new: str, paths: Sequence[str]) -> str:
+    """`old`, with the edits that `new` makes to these files and folders. An empty path stands for all."""
+    wanted = [
+        path
+        for path in store.edits(old, new)
+        if any(path == place or path.startswith(f"{place}/") or not place for place in paths)
+    ]
+    return store.overlay(old, new, wanted)
