@@ -34,9 +34,14 @@ def find_config(directory: Path) -> Path | None:
 
 def load_project(directory: Path, checkout: Path) -> Project:
     file = find_config(directory)
+    return project_from(file, read_text(file) if file else "", checkout)
+
+
+def project_from(file: Path | None, text: str, checkout: Path) -> Project:
+    """The project as it would be if its config file held this text."""
     user_file = config_dir() / "config.yaml"
-    own = _read(file) if file else {}
-    config = _with_defaults(_layer(_read(user_file) if user_file.is_file() else {}, own))
+    own = _read(file, text) if file else {}
+    config = _with_defaults(_layer(_read(user_file, read_text(user_file)) if user_file.is_file() else {}, own))
     root = file.parent.parent if file else checkout
     declared = _with_defaults(own)
     listed = (
@@ -64,14 +69,14 @@ def _reads_outside(config: Config, root: Path) -> list[str]:
     return [f"knowledge: show agents {place}" for place in places if not place.is_relative_to(root.resolve())]
 
 
-def _read(file: Path) -> dict[str, Any]:
+def _read(file: Path, text: str) -> dict[str, Any]:
     # Imported here so that a project without config does not pay for YAML.
     from difflib import get_close_matches
 
     from toprope.base.conform import conform
     from toprope.base.yaml import Document
 
-    document = Document(read_text(file), str(file))
+    document = Document(text, str(file))
     settings = conform(document, Config)
     roles: dict[str, Any] = {}
     for name, role in settings.get("roles", {}).items():

@@ -1,0 +1,59 @@
+"""Where a config no longer fits its project."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from toprope.base.shell import first_program
+from toprope.project.config import Config
+from toprope.project.loading import Project
+from toprope.project.survey import Setting, branch_names, nested_repositories
+from toprope.vcs.repository import Repository
+
+_WRAPPERS = ("make", "just", "task", "tox", "nox", "sh", "bash")
+
+
+def drift(project: Project, found: list[Setting]) -> list[str]:
+    """`found` is what a survey gives now. A value that is merely the user's choice is no drift."""
+    root, config, seen = Path(project.root), project.config, {setting.name: setting.value for setting in found}
+    return [
+        *_git(root, config, seen["git.repo"], seen.get("git.base_map", {})),
+        *_checks(project, seen.get("checks", [])),
+        *(
+            f"`artifacts.{key}` is {path}, which does not exist, and {other} does."
+            for key in config.artifacts.__struct_fields__
+            if not (root / (path := getattr(config.artifacts, key))).exists()
+            and (root / (other := seen[f"artifacts.{key}"])).exists()
+        ),
+        *project.problems,
+    ]
+
+
+def _git(root: Path, config: Config, topology: str, base_map: dict[str, str]) -> Iterator[str]:
+    settings, repository = config.git, Repository.find(root)
+    remotes = repository.remotes() if repository else []
+    if settings.repo != topology and settings.repo not in remotes:
+        yield f"`git.repo` is {settings.repo}, and the project calls for {topology}."
+    elif repository:
+        names = branch_names(repository, settings.repo)
+        for base in sorted({*settings.base_map.values()} - names):
+            yield f"`git.base_map` names {base}, and there is no such branch."
+        if not settings.base_map and len(base_map) > 1:
+            yield f"`git.base_map` is not set, and the branches suggest {' -> '.join(base_map.values())}."
+    else:
+        nested = nested_repositories(root)
+        yield from (f"`repos` lacks {name}." for name in nested if name not in config.repos)
+        for name, base in config.repos.items():
+            if not (found := nested.get(name.strip("/"))):
+                yield f"`repos` names {name}, which is not a repository."
+            elif base not in branch_names(found, "origin"):
+                yield f"`repos` gives {name} the base {base}, and there is no such branch."
+
+
+def _checks(project: Project, detected: list[str]) -> Iterator[str]:
+    """A detected check counts as covered if its tool is named, or if a script may be running it."""
+    words = {Path(word).name for check in project.checks for word in check.run.split()}
+    programs = [first_program(check.run) or "" for check in project.checks]
+    if project.config.checks and not any(name in _WRAPPERS or name.startswith("./") for name in programs):
+        for check in detected:
+            if not words & ({"pytest"} if "pytest" in check else {check.split()[0]}):
+                yield f"`checks` lacks `{check}`, which the project now has."
