@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 
 import yaml
 
@@ -30,7 +31,9 @@ def with_setting(text: str, setting: Setting) -> str:
         if _is_flow(root):
             return _into_flow(text, root, setting.section or setting.key, value)
         lines = f"{setting.section}:\n{_block(setting, 2)}" if setting.section else _block(setting, 0)
-        return f"{text}\n{lines}"
+        indent = " " * root.start_mark.column if isinstance(root, yaml.MappingNode) else ""
+        end = marker.start() if (marker := re.search(r"(?m)^\.\.\.\s", text)) else len(text)
+        return f"{text[:end]}\n{textwrap.indent(lines, indent)}{text[end:]}"
     key, members = section
     if _is_flow(members):
         return _into_flow(text, members, setting.key, setting.value)
