@@ -7,6 +7,9 @@ from pathlib import Path
 import pytest
 from support.user import eventually
 
+PANE = "%0"
+"""The first. A command that is typed in it may open other sessions on this server."""
+
 
 class Terminal:
     def __init__(self, user, columns=100, rows=60):
@@ -20,15 +23,15 @@ class Terminal:
         return self.user.run("tmux", "-S", self.folder / "socket", *arguments, **options).stdout
 
     def type(self, line):
-        self.tmux("send-keys", "-l", line)
+        self.tmux("send-keys", "-t", PANE, "-l", line)
         self.press("Enter")
 
     def press(self, key):
-        self.tmux("send-keys", key)
+        self.tmux("send-keys", "-t", PANE, key)
 
     @property
     def screen(self):
-        return self.tmux("capture-pane", "-p", "-J", "-S", "-500")
+        return self.tmux("capture-pane", "-t", PANE, "-p", "-J", "-S", "-500")
 
     def wait_for(self, text, times=1):
         try:

@@ -48,6 +48,7 @@ class User:
             "HOME": str(self.home),
             "PATH": f"{self.bin}:{system_bin}",
             "TMPDIR": str(folder / "tmp"),
+            "TMUX_TMPDIR": str(folder),
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
             "PYTHONPATH": str(SOURCE),

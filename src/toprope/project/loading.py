@@ -32,8 +32,17 @@ def find_config(directory: Path) -> Path | None:
     return next((file for file in files if file.is_file()), None)
 
 
+def _config_of_main_checkout(directory: Path, checkout: Path) -> Path | None:
+    """A linked worktree lacks a config that was never committed, and must not lose its checks for that."""
+    link = checkout / ".git"
+    git_dir = checkout / link.read_text().removeprefix("gitdir:").strip() if link.is_file() else link
+    if not (git_dir.match(".git/worktrees/*") and directory.is_relative_to(checkout)):
+        return None
+    return find_config(git_dir.resolve().parents[2] / directory.relative_to(checkout))
+
+
 def load_project(directory: Path, checkout: Path) -> Project:
-    file = find_config(directory)
+    file = find_config(directory) or _config_of_main_checkout(directory, checkout)
     return project_from(file, read_text(file) if file else "", checkout)
 
 
@@ -100,5 +109,8 @@ def _layer(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
 def _commands(config: Config) -> list[str]:
     harnesses = [config.harness, *(role.harness for role in config.roles.values())]
     commands = [f"agent: {harness.command}" for harness in harnesses if isinstance(harness, CustomHarness)]
+    commands += [f"sandbox setup: {command}" for command in config.sandbox.setup]
+    commands += [f"sandbox teardown: {command}" for command in config.sandbox.teardown]
+    commands += [f"notify: {config.notify}"] if config.notify else []
     commands += [f"access: write to {path}" for path in config.access.write]
     return commands + (["access: the network"] if config.access.network else [])

@@ -1,0 +1,161 @@
+"""Saves what a sandbox holds that is nowhere else, as plain files that can also be read by hand."""
+
+import filecmp
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.json import decode, encode
+
+from toprope.base.paths import state_dir
+from toprope.base.text import plural
+from toprope.project.loading import Project
+from toprope.sandboxes.preparing import copy_whole, matching
+from toprope.sandboxes.sandbox import Sandbox
+from toprope.vcs.git import Git
+from toprope.vcs.repository import Repository
+from toprope.vcs.worktrees import list_worktrees
+
+MAX_IGNORED_BYTES = 1 << 20
+
+
+class Saved(Struct):
+    """Beside this record are files/, deleted, staged.patch, commits.pack and modules/. It is a stored format."""
+
+    folder: str
+    repository: str
+    name: str
+    branch: str | None
+    head: str | None
+    removed: float
+    commits: int = 0
+    files: int = 0
+
+    @property
+    def id(self) -> str:
+        return Path(self.folder).name
+
+    def __str__(self) -> str:
+        counts = ((self.files, "file"), (self.commits, "unmerged commit"))
+        return " and ".join(plural(count, noun) for count, noun in counts if count) or "nothing of its own"
+
+
+def save(sandbox: Sandbox, project: Project) -> Saved:
+    main, now = Git(Path(sandbox.repository)), time.time()
+    folder = state_dir("removed", f"{sandbox.name}-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}")
+    head = next((tree.head for tree in list_worktrees(main) if tree.path == sandbox.folder), None)
+    saved = Saved(str(folder), sandbox.repository, sandbox.name, sandbox.branch, head, now)
+    if head:
+        saved.commits = _save_commits(main, head, folder)
+    if sandbox.folder.exists():
+        saved.files = _save_files(sandbox, project, folder)
+    (folder / "saved.draft").write_bytes(encode(saved))
+    (folder / "saved.draft").replace(folder / "saved.json")
+    return saved
+
+
+def saved_sandboxes(repository: Path) -> list[Saved]:
+    """Newest first."""
+    records = (decode(file.read_bytes(), type=Saved) for file in state_dir("removed").glob("*/saved.json"))
+    return sorted((one for one in records if one.repository == str(repository)), key=lambda one: -one.removed)
+
+
+def bring_back_commits(saved: Saved, git: Git) -> None:
+    if (pack := Path(saved.folder, "commits.pack")).exists():
+        git("unpack-objects", "-q", stdin=pack.read_bytes())
+
+
+def bring_back_files(saved: Saved, worktree: Repository) -> None:
+    folder = Path(saved.folder)
+    if (folder / "modules").exists():
+        copy_whole(folder / "modules", worktree.git_dir / "modules")
+    if (folder / "staged.patch").exists():
+        worktree.git("apply", "--cached", "--allow-empty", "--whitespace=nowarn", str(folder / "staged.patch"))
+    for path in _paths((folder / "deleted").read_bytes() if (folder / "deleted").exists() else b""):
+        _delete(worktree.root / path)
+    if (folder / "files").exists():
+        _lay_over(folder / "files", worktree.root)
+
+
+def _save_commits(main: Git, head: str, folder: Path) -> int:
+    """Those that no base branch has, so that they outlast `git branch -D` and garbage collection."""
+    bases = ("refs/heads/main", "refs/heads/master", "refs/heads/trunk", "refs/remotes/*/HEAD")
+    revisions = f"{head}\n{main('for-each-ref', '--format=^%(objectname)', *bases)}\n".encode()
+    if count := int(main("rev-list", "--count", "--stdin", stdin=revisions)):
+        pack = main.raw("pack-objects", "--revs", "--quiet", "--stdout", stdin=revisions)
+        (folder / "commits.pack").write_bytes(pack)
+    return count
+
+
+def _save_files(sandbox: Sandbox, project: Project, folder: Path) -> int:
+    worktree, root = Repository.at(sandbox.folder), sandbox.folder
+    staged = ("diff-index", "--cached", "--binary", "--diff-filter=u", "--ignore-submodules=none", "HEAD", "--")
+    (folder / "staged.patch").write_bytes(worktree.git.raw(*staged))
+    if (worktree.git_dir / "modules").exists():
+        copy_whole(worktree.git_dir / "modules", folder / "modules")
+    paths = sorted({*_uncommitted(worktree), *_ignored_and_changed(sandbox, project, worktree.git)})
+    deleted = [path for path in paths if not _is_there(root, path)]
+    (folder / "deleted").write_bytes(b"\0".join(map(bytes, deleted)))
+    for path in paths:
+        if _is_there(root, path) and not os.path.lexists(folder / "files" / path):
+            copy_whole(root / path, folder / "files" / path)
+    return len(paths)
+
+
+def _uncommitted(worktree: Repository) -> Iterator[Path]:
+    """A nested repository or a changed submodule is one path, and is kept whole."""
+    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
+    yield from _paths(worktree.git.raw("status", *options), skip=3)
+    # Git says nothing of edits to files that are marked skip-worktree or assume-unchanged.
+    marked = b"\0".join(row for row in worktree.git.raw("ls-files", "-vz").split(b"\0") if row[:1] in b"Ssh")
+    yield from (path for path in _paths(marked, skip=2) if os.path.lexists(worktree.root / path))
+
+
+def _ignored_and_changed(sandbox: Sandbox, project: Project, git: Git) -> Iterator[Path]:
+    """Whatever `sandbox.copy` names, and small ignored files outside ignored folders, unless the original has them."""
+    root = sandbox.folder
+    loose = _paths(git.raw("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))
+    files = [root / path for path in loose if (root / path).lstat().st_size <= MAX_IGNORED_BYTES]
+    for path in (root / path for path in matching(root, sandbox, project)):
+        files += [path, *(() if path.is_symlink() else path.rglob("*"))]
+    for file in files:
+        if (file.is_symlink() or file.is_file()) and _is_there(root, path := file.relative_to(root)):
+            yield from () if _same(file, Path(sandbox.repository, path)) else [path]
+
+
+def _same(one: Path, other: Path) -> bool:
+    if one.is_symlink():
+        return other.is_symlink() and one.readlink() == other.readlink()
+    return other.is_file() and filecmp.cmp(one, other)
+
+
+def _is_there(root: Path, path: Path) -> bool:
+    """As git sees it: nothing lies beyond a link."""
+    return os.path.lexists(root / path) and (root / path).parent.resolve() == (root / path).parent
+
+
+def _lay_over(source: Path, target: Path) -> None:
+    if _is_folder(source) and _is_folder(target):
+        for child in source.iterdir():
+            _lay_over(child, target / child.name)
+    else:
+        _delete(target)
+        copy_whole(source, target)
+
+
+def _delete(path: Path) -> None:
+    if _is_folder(path):
+        shutil.rmtree(path)
+    elif os.path.lexists(path):
+        path.unlink()
+
+
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
+
+
+def _paths(listing: bytes, skip: int = 0) -> list[Path]:
+    return [Path(os.fsdecode(row[skip:])) for row in listing.split(b"\0") if row]
