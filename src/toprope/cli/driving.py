@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import click
@@ -12,15 +13,23 @@ from toprope.base.locks import Lock
 from toprope.cli.options import Driving
 from toprope.cli.output import at_terminal, echo
 from toprope.cli.progress import PlainProgress, progress_display
-from toprope.cli.show import exit_code, show_run
+from toprope.cli.show import exit_code, run_line, show_run
 from toprope.engine.driver import RUN_VARIABLE, Driver, Request
 from toprope.engine.launch import Launch, Overrides
 from toprope.engine.runs import Run, get_run
-from toprope.flows.registry import workflow_named
+from toprope.flows.notifying import notify
+from toprope.flows.registry import PRINTING, workflow_named
+from toprope.flows.sandboxing import create_in_sandbox
+from toprope.sandboxes.sandbox import outside_sandboxes
 
 
 def start(request: Request, driving: Driving, directory: Path | None = None) -> int:
-    driver = Driver.create(request, directory or Path.cwd(), driving.overrides)
+    directory = directory or Path.cwd()
+    if driving.sandbox is None:
+        driver = Driver.create(request, directory, driving.overrides)
+    else:
+        driver = create_in_sandbox(request, directory, driving.overrides, driving.sandbox, driving.task)
+        echo(f"In the sandbox {driver.run.checkout}.", err=True, dim=True)
     if unused := driver.launch.project.config.unused_keys():
         echo(f"Not used, in {driver.launch.project.file}: {', '.join(unused)}.", err=True, dim=True)
     return carry_on(driver, driving)
@@ -32,7 +41,10 @@ def carry_on(driver: Driver, driving: Driving) -> int:
         show_run(driver.run, driving.as_json)
         return 0
     while True:
-        run = _drive_here(driver)
+        run = _drive_here(driver, driving.as_json)
+        if run.state == "done" and run.workflow in PRINTING and not driving.as_json:
+            click.echo(run_line(run), err=True)
+            return exit_code(run)
         if not (run.summary.gate and at_terminal() and not driving.as_json):
             show_run(run, driving.as_json)
             return exit_code(run)
@@ -52,7 +64,7 @@ def detach(driver: Driver) -> None:
     with (driver.run.folder / "driver.log").open("ab") as log:
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", "toprope", "_drive", driver.run.id, str(lock)],
-            env={name: value for name, value in os.environ.items() if name != RUN_VARIABLE},
+            env={name: value for name, value in outside_sandboxes(dict(os.environ)).items() if name != RUN_VARIABLE},
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
@@ -69,12 +81,14 @@ def _drive(run_id: str, descriptor: int) -> None:
     run = get_run(run_id)
     driver = Driver(run, Lock(run.lock.path.name, inherited=descriptor), Launch.of(run.id))
     driver.drive(workflow_named(run.workflow), PlainProgress())
+    driver.release()
+    notify(run, driver.launch.project)
 
 
-def _drive_here(driver: Driver) -> Run:
+def _drive_here(driver: Driver, as_json: bool) -> Run:
     run = driver.run
     try:
-        with progress_display() as progress:
+        with redirect_stdout(sys.stderr if as_json else sys.stdout), progress_display() as progress:
             driver.drive(workflow_named(run.workflow), progress)
     except KeyboardInterrupt:
         echo(f"Interrupted. Go on with `toprope resume {run.id}`.", err=True)

@@ -1,5 +1,6 @@
 """The live part of the progress display. It is its own module so that rich loads only for a terminal."""
 
+import sys
 import time
 
 from rich.console import Console, RenderableType
@@ -16,7 +17,13 @@ class LiveProgress(PlainProgress):
     def __init__(self) -> None:
         super().__init__()
         self.spinner = Spinner("dots", style="blue")
-        self.live = Live(console=Console(stderr=True), get_renderable=self._draw, transient=True, refresh_per_second=8)
+        self.live = Live(
+            console=Console(stderr=True),
+            get_renderable=self._draw,
+            transient=True,
+            refresh_per_second=8,
+            redirect_stdout=sys.stdout.isatty(),
+        )
 
     def print(self, line: str) -> None:
         self.live.console.print(Text.from_ansi(line))

@@ -4,7 +4,15 @@ import click
 
 from toprope.base.errors import UsageError
 from toprope.cli.driving import start
-from toprope.cli.options import Driving, TokenCommand, branch_option, driving_options, file_option, given_text
+from toprope.cli.options import (
+    Driving,
+    TokenCommand,
+    branch_option,
+    driving_options,
+    file_option,
+    given_text,
+    sandbox_option,
+)
 from toprope.engine.driver import Request
 
 
@@ -14,6 +22,7 @@ from toprope.engine.driver import Request
 @branch_option
 @click.option("--quick", is_flag=True, help="For a typo: one builder job, the checks and the gate.")
 @driving_options
+@sandbox_option
 def work(words: tuple[str, ...], file: str | None, branch: str, quick: bool, driving: Driving) -> int:
     """Build, check and review a change, then commit it once you approve."""
     if not (brief := given_text(words, file)):

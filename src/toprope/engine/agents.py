@@ -1,7 +1,9 @@
 """An agent job as a step: its access, its limits, its retries, and the block when it cannot finish."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Generic, TypeVar
 
 from msgspec import Struct
@@ -64,6 +66,7 @@ class AgentStep(Generic[T]):
     tracker: Tracker
     progress: Progress
     env: dict[str, str]
+    on_event: Callable[[Event], None] | None = None
 
     def __call__(self, step: Step) -> Response[T] | str:
         """The result, or the reason for which the user waived the job."""
@@ -197,8 +200,9 @@ class AgentStep(Generic[T]):
                 raise JobFailedError("budget", "the run has no money left for it", Reply())
             attempt, started = self.journal.begin_attempt(key, self.role.name, job.agent), time.monotonic()
             with self.progress.activity(self.role.name) as activity:
+                listen = self.on_event or partial(_show, activity=activity)
                 try:
-                    reply = run_job(replace(job, folder=attempt.folder, max_usd=left), lambda e: _show(e, activity))
+                    reply = run_job(replace(job, folder=attempt.folder, max_usd=left), listen)
                 except JobFailedError as failure:
                     activity.result = failure.kind
                     attempt.finish(failure.kind, failure.reply, time.monotonic() - started)

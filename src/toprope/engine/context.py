@@ -15,18 +15,21 @@ from toprope.base import process
 from toprope.base.errors import TopropeError
 from toprope.base.text import digest, one_line
 from toprope.engine.agents import AgentStep, Response, response_type
-from toprope.engine.gates import Answer, Awaiting, Gate, Section, Suspended
+from toprope.engine.gates import Answer, Awaiting, Choices, Gate, Section, Suspended
 from toprope.engine.journal import Journal, Step
 from toprope.engine.launch import Launch
 from toprope.engine.progress import Progress
 from toprope.engine.runs import Run
 from toprope.engine.tracking import Tracker
+from toprope.harness.events import Event
 from toprope.harness.job import Role
 from toprope.project.config import Config
 from toprope.vcs.git import user_environment
 from toprope.vcs.workspace import Snapshots, Workspace
 
 T = TypeVar("T")
+
+SHELL_OUTPUT_BYTES = 8 << 20
 
 
 class Context:
@@ -39,9 +42,14 @@ class Context:
         self.tracker = Tracker(run, workspace)
         self.env = user_environment()
         """What agents, checks and shell commands are started with."""
+        self.claims_on_write = False
+        """For a run that may or may not write: its first writing job claims the checkout."""
         self._scope = ""
         self._occurrences: Counter[str] = Counter()
         self._suspensions: list[Suspended] = []
+        self._branched = False
+        self._branches: tuple[tuple[str, dict[Path, str]], ...] = ()
+        """For each `parallel` around this context: its branch, and which branch writes to which workspace."""
 
     @property
     def config(self) -> Config:
@@ -51,6 +59,7 @@ class Context:
         """A scope of its own for steps, and optionally another place to work."""
         child = copy.copy(self)
         child._scope, child._occurrences = f"{self._key(name)}/", Counter()
+        child._branched = False
         if workspace:
             child.workspace, child.tracker = workspace, Tracker(self.run, workspace)
         return child
@@ -61,6 +70,8 @@ class Context:
 
     def awaited(self, name: str, action: Callable[[Step], T], result: Any, subject: object = "") -> T:
         """A step that may raise Awaiting. It is called again on resume, with the user's answer on the step."""
+        if self._branched:
+            raise TopropeError("A branch of `parallel` used the outer context.", "Use the one that it is passed.")
         step = self.journal.step(self._key(name), digest(subject) if subject else "")
         if step.result is None:
             try:
@@ -89,21 +100,30 @@ class Context:
         """Like `agent`, but if the job fails the user may waive it. The result is then their reason."""
         return self._agent(role, prompt, "", None, waivable=True, subject=subject)
 
-    def prompt(self, text: str, *, writes: bool = False) -> str:
-        return self.agent(Role("prompt", str, writes=writes), text).value
+    def prompt(self, text: str, *, writes: bool = False, on_event: Callable[[Event], None] | None = None) -> str:
+        """The agent's answer as text. `on_event` hears what the agent says and does, as it happens."""
+        response = self._agent(Role("prompt", str, writes=writes), text, "", None, waivable=False, on_event=on_event)
+        return cast(Response[str], response).value
 
     def shell(self, command: str | list[str], *, stdin: str = "", minutes: float = 30) -> process.Finished:
         """A command that exits non-zero is a result. One that was cut short is repeated only if the user says so."""
 
         def run(step: Step) -> process.Finished:
+            folder = self.workspace.root
             shown = command if isinstance(command, str) else " ".join(command)
-            if step.state and not (step.answer and step.answer.action == "approve"):
+            action = step.answer and step.answer.action
+            if action == "waive":
+                return process.Finished(0, "", "", 0)
+            if step.state and action != "approve":
                 title = f"This command was cut short, and may have had its effect: {one_line(shown, 200)}"
-                raise Awaiting(Gate("repeat", title, {"approve": "run it again"}))
+                choices: Choices = {"approve": "run it again", "waive": "go on as if it had succeeded silently"}
+                raise Awaiting(Gate("repeat", title, choices))
             step.answer = None
             self.journal.record(step, "started")
             with self.progress.activity(one_line(shown, 40)) as activity:
-                done = process.run(command, self.workspace.root, env=self.env, stdin=stdin, timeout=60 * minutes)
+                done = process.run(
+                    command, folder, env=self.env, stdin=stdin, timeout=60 * minutes, keep=SHELL_OUTPUT_BYTES
+                )
                 activity.result, activity.ok = f"exit {done.exit_code}", done.ok
             if done.timed_out:
                 raise TopropeError(f"This command did not end within {minutes:g} minutes: {one_line(shown, 200)}")
@@ -114,8 +134,10 @@ class Context:
     def parallel(self, branches: Mapping[str, Callable[["Context"], T]]) -> dict[str, T]:
         """Lets every branch finish or suspend before it returns or suspends. Writers need a workspace each."""
         children = {name: self.child(name) for name in branches}
-        for child in children.values():
-            child._suspensions = []
+        writers: dict[Path, str] = {}
+        for name, child in children.items():
+            child._suspensions, child._branches = [], (*self._branches, (name, writers))
+        self._branched = True
         with ThreadPoolExecutor(max(1, len(branches))) as pool:
             futures = {name: pool.submit(branch, children[name]) for name, branch in branches.items()}
             try:
@@ -123,6 +145,7 @@ class Context:
             except KeyboardInterrupt:
                 process.interrupted.set()
                 raise
+        self._branched = False
         self._suspensions += [found for child in children.values() for found in child._suspensions]
         self.raise_if_suspended()
         return {name: future.result() for name, future in futures.items()}
@@ -168,11 +191,36 @@ class Context:
             raise self._suspensions[0]
 
     def _agent(
-        self, role: Role[T], prompt: str, follow_up: str, session: str | None, *, waivable: bool, subject: object = ""
+        self,
+        role: Role[T],
+        prompt: str,
+        follow_up: str,
+        session: str | None,
+        *,
+        waivable: bool,
+        subject: object = "",
+        on_event: Callable[[Event], None] | None = None,
     ) -> Response[T] | str:
-        surroundings = (self.launch, self.journal, self.tracker, self.progress, self.env)
+        if role.writes:
+            self._become_writer()
+        surroundings = (self.launch, self.journal, self.tracker, self.progress, self.env, on_event)
         job = AgentStep(role, prompt, follow_up, session, waivable, *surroundings)
         return self.awaited(role.name, job, response_type(role) | str, subject)
+
+    def _become_writer(self) -> None:
+        for name, writers in self._branches:
+            if (first := writers.setdefault(self.workspace.root, name)) != name:
+                raise TopropeError(
+                    f"The parallel branches `{first}` and `{name}` both write to {self.workspace.root}.",
+                    "Run them one after the other, or give each a workspace of its own with `in_sandbox`.",
+                )
+        if self.claims_on_write and not self.launch.writes and str(self.workspace.root) == self.run.checkout:
+            self.step("claim", self._claim_checkout, None)
+
+    def _claim_checkout(self) -> None:
+        self.run.claim_checkout()
+        self.launch.writes = True
+        self.launch.save(self.run.id)
 
     def _key(self, name: str) -> str:
         self.raise_if_suspended()

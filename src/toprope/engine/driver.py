@@ -46,6 +46,8 @@ class Request(NamedTuple):
     """Those whose agent CLI must be installed for the run to start."""
     anywhere: bool = False
     """It may start in a folder that has neither git nor config."""
+    needs: tuple[Path, ...] = ()
+    """Files that may be uncommitted, such as a plan. A run in a sandbox gets a copy of them."""
 
 
 class Driver:
@@ -60,15 +62,8 @@ class Driver:
     @classmethod
     def create(cls, request: Request, directory: Path, overrides: Overrides) -> "Driver":
         """What is wrong from the outset is refused here, and leaves no run behind."""
-        refuse_agents()
         workspace = workspace_at(directory, anywhere=request.anywhere)
-        project = load_project(directory, workspace.root)
-        launch = Launch(request.arguments, str(directory), project, request.writes)
-        hold_arguments(launch)
-        launch.overrides = hold_overrides(launch, overrides)
-        require_room_for(launch, workspace)
-        for role in request.roles:
-            require_installed(launch.agent_for(role))
+        launch = launch_for(request, directory, workspace, overrides)
         if request.writes:
             for repository in workspace.repositories.values():
                 repository.require_no_operation()
@@ -161,6 +156,17 @@ class Driver:
     def require_unfinished(self) -> None:
         if self.run.state not in (*UNFINISHED, "failed"):
             raise UsageError(f"Run {self.run.id} is already {self.run.state}.")
+
+
+def launch_for(request: Request, directory: Path, workspace: Workspace, overrides: Overrides) -> Launch:
+    refuse_agents()
+    launch = Launch(request.arguments, str(directory), load_project(directory, workspace.root), request.writes)
+    hold_arguments(launch)
+    launch.overrides = hold_overrides(launch, overrides)
+    require_room_for(launch, workspace)
+    for role in request.roles:
+        require_installed(launch.agent_for(role))
+    return launch
 
 
 def refuse_agents(run: Run | None = None) -> None:

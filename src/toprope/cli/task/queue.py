@@ -1,0 +1,113 @@
+"""The commands that read and edit the queue."""
+
+import os
+import time
+from typing import get_args
+
+import click
+from msgspec.json import encode
+
+from toprope.base.errors import UsageError
+from toprope.base.text import one_line
+from toprope.cli.options import file_option, given_text
+from toprope.cli.output import echo, json_option, print_json
+from toprope.cli.places import chosen_repository, repository_option
+from toprope.sandboxes import tasks
+from toprope.sandboxes.clones import find_repository, main_checkout
+from toprope.sandboxes.tasks import Task, TaskState
+
+
+class State(click.Choice[str]):
+    """Also takes `in_progress` and `In Progress`."""
+
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        return "-".join(str(choice).lower().replace("_", " ").split())
+
+
+TASK_ID = click.IntRange(1, 2**62)
+_STATE = State(get_args(TaskState))
+
+id_option = click.option("--id", "number", type=TASK_ID, metavar="ID", required=True, help="The task.")
+
+
+@click.command(epilog='Example: toprope task create "Add a --json flag to export" --flow lfg')
+@click.argument("words", metavar="BRIEF", nargs=-1)
+@file_option
+@repository_option
+@click.option("--flow", type=click.Choice(tasks.FLOWS, case_sensitive=False), default="work", help="By default, work.")
+@json_option
+def create(words: tuple[str, ...], file: str | None, repository: str | None, flow: str, as_json: bool) -> None:
+    """Add a task. For implement, the brief is the plan's path in the repository."""
+    if not (brief := given_text(words, file)):
+        raise UsageError("There is no brief.", 'Say what to do: toprope task create "Add a --json flag to export"')
+    task = tasks.create_task(brief, main_checkout(chosen_repository(repository)), flow)
+    _tell(task, as_json, f"Created task {task.id}. Start it with `toprope task start --id {task.id}`.")
+
+
+@click.command(name="list", epilog="Example: toprope task list --state waiting")
+@click.option("--state", type=_STATE, help="Only those in this state.")
+@click.option("-r", "--repository", metavar="NAME", help="Only this repository's.")
+@click.option("--deleted", is_flag=True, help="List the deleted ones instead.")
+@json_option
+def list_(state: str | None, repository: str | None, deleted: bool, as_json: bool) -> None:
+    """List the tasks of every repository, oldest first."""
+    found = tasks.select_tasks(main_checkout(find_repository(repository)) if repository else None, deleted=deleted)
+    found = [task for task in found if state in (None, task.state)]
+    if as_json:
+        click.echo(encode({"tasks": found}))  # Not indented, which would take longer than all the rest.
+    else:
+        echo("\n".join(task_lines(found)) or 'No tasks. Add one with `toprope task create "what to do"`.')
+
+
+@click.command(epilog="Example: toprope task get --id 3")
+@id_option
+@json_option
+def get(number: int, as_json: bool) -> None:
+    """Show a task."""
+    task = tasks.get_task(number)
+    facts = [f"Task {task.id} is {task.state}: {task.flow} in {task.repository}."]
+    facts += [time.strftime("Created %Y-%m-%d %H:%M.", time.localtime(task.created))]
+    facts += [f"`toprope status {task.run}` shows its run."] if task.run else []
+    _tell(task, as_json, "\n".join([*facts, "", task.brief]))
+
+
+@click.command(name="update-state", epilog="Example: toprope task update-state --id 3 --state done")
+@id_option
+@click.option("--state", type=_STATE, required=True, help="The new state.")
+@json_option
+def update_state(number: int, state: TaskState, as_json: bool) -> None:
+    """Set the state of a task that has no unfinished run."""
+    _tell(tasks.set_state(number, state), as_json, f"Task {number} is {state}.")
+
+
+@click.command(epilog="Example: toprope task delete --id 3")
+@id_option
+@json_option
+def delete(number: int, as_json: bool) -> None:
+    """Take a task off the list. Its sandbox stays."""
+    _tell(tasks.delete_task(number), as_json, f"Deleted. To bring it back: toprope task restore --id {number}")
+
+
+@click.command(epilog="Example: toprope task restore --id 3")
+@id_option
+@json_option
+def restore(number: int, as_json: bool) -> None:
+    """Bring back a deleted task."""
+    _tell(tasks.restore_task(number), as_json, f"Task {number} is back.")
+
+
+def task_lines(found: list[Task]) -> list[str]:
+    names = {path: os.path.basename(path) for path in {task.repository for task in found}}
+    width, digits = max(map(len, names.values()), default=0), len(str(found[-1].id)) if found else 0
+    return [
+        f"{task.id:>{digits}}  {task.state:<11}  {names[task.repository]:<{width}}  {task.run or '-':<8}"
+        f"  {task.flow}: {one_line(task.brief)}"
+        for task in found
+    ]
+
+
+def _tell(task: Task, as_json: bool, text: str) -> None:
+    if as_json:
+        print_json(task)
+    else:
+        echo(text)

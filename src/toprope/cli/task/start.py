@@ -1,0 +1,122 @@
+"""`task start`. A task runs as the very command that the user would type, in a process of its own."""
+
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import click
+
+from toprope.base import process
+from toprope.base.errors import TopropeError, UsageError
+from toprope.base.paths import state_dir
+from toprope.base.text import one_line, plural
+from toprope.cli.options import Driving, as_flags, driving_options
+from toprope.cli.output import echo, print_json
+from toprope.cli.task.queue import TASK_ID, task_lines
+from toprope.engine.driver import refuse_agents
+from toprope.engine.runs import get_run
+from toprope.sandboxes import tasks
+from toprope.sandboxes.clones import find_repository, main_checkout
+from toprope.sandboxes.creating import branch_stem
+from toprope.sandboxes.sandbox import outside_sandboxes
+from toprope.sandboxes.tasks import Task
+
+TOPROPE = [sys.executable, "-P", "-m", "toprope"]
+
+_EXIT_CODES = {"blocked": 4, "waiting": 3}
+
+
+@click.command(epilog="Example: toprope task start --all --jobs 3")
+@click.option("--id", "number", type=TASK_ID, metavar="ID", help="The task.")
+@click.option("--all", "everything", is_flag=True, help="Every todo task, oldest first, each up to its gate.")
+@click.option("--jobs", type=click.IntRange(1, 256), default=2, metavar="N", help="How many at once. By default, 2.")
+@click.option("-r", "--repository", metavar="NAME", help="With --all, only this repository's.")
+@driving_options
+def start(number: int | None, everything: bool, jobs: int, repository: str | None, driving: Driving) -> int:
+    """Run a task, or the whole queue, each in its own sandbox."""
+    refuse_agents()
+    if bool(number) == everything:
+        raise UsageError("Give either --id or --all.", "`toprope task list` shows the ids.")
+    flags = as_flags(driving.overrides)
+    if number:
+        task = tasks.get_task(number)
+        task.require_startable()
+        os.chdir(task.repository)
+        os.execv(sys.executable, _command(task, flags + ["--detach"] * driving.detach + ["--json"] * driving.as_json))
+    within = main_checkout(find_repository(repository)) if repository else None
+    queue = [task for task in tasks.select_tasks(within) if task.state == "todo"]
+    if driving.detach:
+        _drain_in_background([f"--jobs={jobs}", *flags, *([f"--repository={within}"] if within else [])])
+        _report(queue, {}, driving.as_json)
+        return 0
+    errors = _drain(queue, jobs, flags)
+    ended = [tasks.get_task(task.id, deleted_too=True) for task in queue]
+    _report(ended, errors, driving.as_json)
+    return 1 if errors else max((_EXIT_CODES.get(task.state, 0) for task in ended), default=0)
+
+
+def _command(task: Task, flags: list[str]) -> list[str]:
+    branch = f"task-{task.id}-{branch_stem(task.brief)}"
+    return [*TOPROPE, task.flow, f"--sandbox={branch}", f"--task={task.id}", *flags, "--", task.brief]
+
+
+def _drain(queue: list[Task], jobs: int, flags: list[str]) -> dict[int, str]:
+    """Gives the reason for each task that could not start."""
+    echo(f"{plural(len(queue), 'task')} to do.", err=True)
+    with ThreadPoolExecutor(jobs) as pool:
+        try:
+            errors = list(pool.map(partial(_run_to_its_gate, flags=flags), queue))
+        except KeyboardInterrupt:
+            process.interrupted.set()
+            echo("No more tasks are started. Those under way go on: see `toprope task list`.", err=True)
+            raise
+    return {task.id: error for task, error in zip(queue, errors, strict=True) if error}
+
+
+def _run_to_its_gate(task: Task, flags: list[str]) -> str | None:
+    if not _is_todo(task):
+        return None
+    try:
+        done = process.run(_command(task, [*flags, "--detach", "--json"]), Path(task.repository))
+    except TopropeError as error:
+        return error.message
+    if not done.ok:
+        return done.stderr.strip().removeprefix("error: ") if _is_todo(task) else None
+    lock = get_run(json.loads(done.stdout)["run"]).lock
+    while lock.holder() is not None:
+        process.pause(0.1)
+    echo(f"Task {task.id} is {tasks.get_task(task.id, deleted_too=True).state}: {one_line(task.brief)}", err=True)
+    return None
+
+
+def _is_todo(task: Task) -> bool:
+    """The user, or another queue, may have got to it since the queue was read."""
+    now = tasks.get_task(task.id, deleted_too=True)
+    return now.state == "todo" and not now.deleted
+
+
+def _drain_in_background(flags: list[str]) -> None:
+    path = state_dir() / "queue.log"
+    with path.open("ab") as log:
+        subprocess.Popen(
+            [*TOPROPE, "task", "start", "--all", *flags],
+            env=outside_sandboxes(dict(os.environ)),
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+    echo(f"The queue is worked in the background, with its log in {path}. `toprope board` follows it.", err=True)
+
+
+def _report(found: list[Task], errors: dict[int, str], as_json: bool) -> None:
+    for number, error in errors.items():
+        echo(f"Task {number} could not start: {error}", err=True)
+    if as_json:
+        print_json({"tasks": found, "errors": errors})
+    elif found:
+        echo("\n".join(task_lines(found)))

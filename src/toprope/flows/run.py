@@ -1,0 +1,34 @@
+"""One writing agent job, with no review, gate or commit."""
+
+from toprope.base.text import one_line, printable
+from toprope.engine.context import Context
+from toprope.engine.gates import Outcome
+from toprope.flows.trust import require_trust
+from toprope.harness.events import Event, Said, ToolCall
+
+
+def run(context: Context, prompt: str) -> Outcome:
+    require_trust(context, agent_commands(context))
+    said: list[str] = []
+
+    def stream(event: Event) -> None:
+        if isinstance(event, Said):
+            said[:] = [event.text]
+            print(printable(event.text), flush=True)
+        elif isinstance(event, ToolCall):
+            first = next((value for value in event.arguments.values() if isinstance(value, str)), "")
+            context.progress.say(one_line(f"· {event.name} {first}", 100))
+
+    answer = context.prompt(prompt, writes=True, on_event=stream)
+    if not said:
+        print(printable(answer), flush=True)
+    now = context.look()
+    files = context.step("files", lambda: [f.path for f in context.workspace.files(now.start, now.current)], list[str])
+    for note in now.notes:
+        context.say(note)
+    return Outcome(answer.strip(), {"files": files})
+
+
+def agent_commands(context: Context) -> list[str]:
+    """Of all that the repository asks for, what an agent job alone makes use of."""
+    return [command for command in context.launch.project.commands if command.startswith(("agent: ", "access: "))]
