@@ -6,7 +6,9 @@ from toprope.engine.gates import Answer, Gate, Outcome, Section
 from toprope.flows.branching import begin_on_branch
 from toprope.flows.change import FULL, QUICK, Change, Policy, Task
 from toprope.flows.committing import approve_and_commit
-from toprope.flows.cycle import cycle
+from toprope.flows.cycle import cycle as _cycle
+from toprope.flows.sandboxing import in_sandbox
+from toprope.flows.trust import require_trust
 from toprope.harness.job import Role
 from toprope.harness.prompts import data
 
@@ -27,4 +29,11 @@ __all__ = [
     "begin_on_branch",
     "cycle",
     "data",
+    "in_sandbox",
 ]
+
+
+def cycle(context: Context, task: Task, policy: Policy = FULL) -> Change:
+    """Builds, checks, reviews and fixes. The repository's checks run only once the user trusts them."""
+    require_trust(context, context.launch.project.commands)
+    return _cycle(context, task, policy)

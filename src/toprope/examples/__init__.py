@@ -1,0 +1,1 @@
+"""Workflows that come with Toprope, to run as they are or to copy."""

@@ -1,0 +1,87 @@
+"""Runs a user's Python workflow, and points its errors at the user's own line."""
+
+import inspect
+import linecache
+import sys
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from msgspec import ValidationError, convert
+
+from toprope.base.errors import TopropeError
+from toprope.base.text import read_text
+from toprope.engine.context import Context
+
+MODULE = "toprope_workflow"
+
+
+def run_python(context: Context, file: Path, given: Any) -> object:
+    try:
+        function = _entry(_load(file), file)
+        return function(context, **_arguments(function, given))
+    except SystemExit as exit:
+        if exit.code:
+            raise _located(exit, file, context) from None
+        return None
+    except Exception as error:
+        context.raise_if_suspended()
+        raise _located(error, file, context) from None
+
+
+def _load(file: Path) -> ModuleType:
+    module = sys.modules[MODULE] = ModuleType(MODULE)
+    module.__file__ = str(file)
+    sys.dont_write_bytecode = True  # Importing a neighbour must leave nothing in the repository.
+    sys.path.append(str(file.parent))
+    exec(compile(read_text(file), file, "exec"), vars(module))
+    return module
+
+
+def _entry(module: ModuleType, file: Path) -> Callable[..., object]:
+    name = file.stem.replace("-", "_")
+    candidates = (getattr(module, spelling, None) for spelling in (name, name.lower(), "workflow"))
+    if not (function := next(filter(inspect.isfunction, candidates), None)):
+        raise TopropeError(f"it defines no function `{name}` or `workflow`.", "Write `def workflow(context):`.")
+    if inspect.iscoroutinefunction(function):
+        raise TopropeError(f"`{function.__name__}` is async.", "Write a plain function; `context.parallel` runs many.")
+    return function
+
+
+def _arguments(function: Callable[..., object], given: Any) -> dict[str, Any]:
+    """`--input`, fitted to the function's parameters and to their types."""
+    signature, given = inspect.signature(function, eval_str=True), {} if given is None else given
+    names = ", ".join(list(signature.parameters)[1:]) or "nothing"
+    advice = f"`{function.__name__}` takes the context, and from --input: {names}."
+    try:
+        signature.bind(None, **given)
+    except TypeError as error:
+        problem = error if isinstance(given, dict) else "it is not a JSON object"
+        raise TopropeError(f"the input does not fit: {problem}.", advice) from None
+    types = {name: one.annotation for name, one in signature.parameters.items() if one.annotation is not one.empty}
+    fitted = {}
+    for name, value in given.items():
+        try:
+            fitted[name] = convert(value, types.get(name, Any), strict=False)
+        except ValidationError as error:
+            raise TopropeError(f"the input `{name}` does not fit: {error}.", advice) from None
+    return fitted
+
+
+def _located(error: BaseException, file: Path, context: Context) -> TopropeError:
+    (context.run.folder / "error.log").write_text("".join(traceback.format_exception(error)), encoding="utf-8")
+    what = str(error) if isinstance(error, TopropeError) else f"{type(error).__name__}: {error}"
+    if isinstance(error, SyntaxError) and error.filename and Path(error.filename).is_file():
+        return error_at(error.filename, error.lineno, f"{type(error).__name__}: {error.msg}")
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if Path(frame.filename).is_relative_to(file.parent)]
+    return error_at(own[-1].filename, own[-1].lineno, what) if own else error_at(str(file), None, what)
+
+
+def error_at(file: str, line: int | None, what: str) -> TopropeError:
+    first, *rest = what.splitlines() or [""]
+    source = linecache.getline(file, line or 0).strip()
+    place = f"{file}:{line}" if line else file
+    return TopropeError("\n".join([f"{place}: {first}", *([f"    {source}"] if source else []), *rest]))
