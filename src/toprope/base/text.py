@@ -53,14 +53,27 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 
 
-def read_text(path: Path) -> str:
-    """A file that a person wrote, without its BOM and with plain newlines."""
+def read_text(path: Path, *, exact: bool = False) -> str:
+    """A file that a person wrote. Unless `exact`, it comes without its BOM and with plain newlines."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise UsageError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MB.")
-        return path.read_text(encoding="utf-8-sig")
+        return path.read_bytes().decode() if exact else path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise UsageError(f"{path}:{line}: this is not UTF-8 text.", "Save the file as UTF-8.") from None
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def write_text(path: Path, text: str) -> None:
+    """Whole or not at all, through a link, and keeping the file's mode."""
+    path = path.resolve()
+    aside = path.with_name(f".{path.name}.toprope")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        aside.touch(mode=path.stat().st_mode & 0o777 | 0o200 if path.exists() else 0o666)
+        aside.write_bytes(text.encode())
+        aside.replace(path)
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None

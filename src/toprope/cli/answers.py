@@ -40,6 +40,7 @@ def approve(name: str | None, message: str | None, file: str | None, gate: str |
 @click.argument("words", metavar="[RUN] REQUEST", nargs=-1)
 @file_option
 @click.option("--pick", multiple=True, metavar="ID", help="Apply a suggestion that the gate lists.")
+@click.option("--fail", multiple=True, metavar="ID", help="A QA row that failed. The request says what you saw.")
 @click.option("--include", multiple=True, metavar="PATH", help="Add a file that the gate lists as left out.")
 @gate_option
 @driving_options
@@ -47,18 +48,18 @@ def revise(
     words: tuple[str, ...],
     file: str | None,
     pick: tuple[str, ...],
+    fail: tuple[str, ...],
     include: tuple[str, ...],
     gate: str | None,
     driving: Driving,
 ) -> int:
     """Ask for a change. It is fixed and verified, and the gate comes back."""
     run, text = _run_and_text(words, file)
-    if not (text or pick or include):
+    if not (text or pick or fail or include):
         raise UsageError("There is nothing to revise.", 'Say what should change: toprope revise "Sort the keys"')
-    picks = [one.strip().upper() for several in pick for one in several.split(",")]
-    return _reply(
-        run, Answer("revise", text, picks=picks, include=[_listed_path(run, path) for path in include]), gate, driving
-    )
+    picks, failed = ([one.strip().upper() for several in ids for one in several.split(",")] for ids in (pick, fail))
+    paths = [_listed_path(run, path) for path in include]
+    return _reply(run, Answer("revise", text, picks=picks, include=paths, failed=failed), gate, driving)
 
 
 @click.command(epilog='Example: toprope answer "Use the existing table"')

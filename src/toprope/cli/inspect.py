@@ -33,6 +33,7 @@ _BOOKKEEPING = {
     "programs",
     "branch-name",
     "branch",
+    *("plan", "plan-open", "plan-before", "plan-after", "plan-alone", "plan-sign", "document", "commits"),
 }
 
 

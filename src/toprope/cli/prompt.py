@@ -70,6 +70,10 @@ def _answer(key: str, gate: Gate) -> Answer | None:
         include = [path for path in gate.includable if click.confirm(styled(f"Include {path}?"))]
         return Answer("revise", include=include) if include else None
     action = _KEYS[key][0]
+    if action == "approve":
+        rows = gate.qa.items()
+        if failed := [row for row, check in rows if not click.confirm(styled(f"{row} {check}\nPassed?"), default=None)]:
+            return Answer("revise", _line("What did you see"), failed=failed)
     if action not in _ASKS:
         return Answer(action)
     if not (text := _line(_ASKS[action])):

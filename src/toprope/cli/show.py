@@ -40,6 +40,8 @@ def next_steps(run: Run) -> dict[str, str]:
     for action, effect in choices:
         own = " --detach" * in_chat() if action == "resume" else flags + _ARGUMENTS.get(action, "")
         steps[f"toprope {action} {run.id}{own}"] = effect
+    if gate and gate.qa:
+        steps[f'toprope revise {run.id} --fail {next(iter(gate.qa))} "what you saw"'] = "have a failed QA row fixed"
     if gate and gate.suggestions:
         steps[f"toprope revise {run.id} --pick {gate.suggestions[0]}"] = "apply a suggestion"
     if gate and gate.includable and "revise" in gate.choices:

@@ -174,6 +174,14 @@ class Context:
 
         self.step("say", tell, str)
 
+    def claim_checkout(self) -> None:
+        """For a run that began by only reading, and now goes on to write. Call it inside a step."""
+        for repository in self.workspace.repositories.values():
+            repository.require_no_operation()
+        self.run.claim_checkout()
+        self.launch.writes = True
+        self.launch.save(self.run.id)
+
     def note_branch(self, branch: str | None) -> None:
         """For `status`. Call it inside a step."""
         self.run.save(self.run.state, replace(self.run.summary, branch=branch))

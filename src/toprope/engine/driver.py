@@ -183,7 +183,8 @@ def _require_fit(run: Run, gate: Gate, answer: Answer, gate_id: str | None) -> N
         raise UsageError(
             f"Run {run.id} cannot take `{answer.action}` now. It takes: {', '.join(gate.choices)}, cancel.", see
         )
-    for given, offered in ((answer.picks, gate.suggestions), (answer.include, gate.includable)):
+    offers = ((answer.picks, gate.suggestions), (answer.include, gate.includable), (answer.failed, list(gate.qa)))
+    for given, offered in offers:
         if unknown := [item for item in given if item not in offered]:
             raise UsageError(f"`{unknown[0]}` is not on offer here. On offer: {', '.join(offered) or 'nothing'}.", see)
     if answer.action == "answer" and gate.options:

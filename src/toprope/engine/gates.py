@@ -33,6 +33,8 @@ class Gate(Struct, omit_defaults=True):
     """What `revise --pick` takes."""
     includable: list[str] = []
     """What `revise --include` takes."""
+    qa: dict[str, str] = {}
+    """Rows that `approve` passes, by the id that `revise --fail` takes."""
     details: dict[str, Any] = {}
     """For programs: what the sections say, as data."""
     id: str = ""
@@ -50,6 +52,7 @@ class Answer(Struct, omit_defaults=True):
     message: str | None = None
     picks: list[str] = []
     include: list[str] = []
+    failed: list[str] = []
     remember: bool = False
     via: str = ""
     """Where it came from: a terminal, an agent's chat, or a script."""

@@ -108,9 +108,14 @@ def _is_on_base(repository: Repository, settings: GitSettings) -> bool:
     return branch is None or branch in USUAL_BASES or branch in bases(repository, settings)
 
 
-def _free_name(title: str, taken: set[str]) -> str:
+def name_from(title: str) -> str:
+    """For a branch or a file."""
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", title.lower()))
-    stem = "-".join(words[:6])[:48].strip("-") or "change"
+    return "-".join(words[:6])[:48].strip("-") or "change"
+
+
+def _free_name(title: str, taken: set[str]) -> str:
+    stem = name_from(title)
     taken = {*USUAL_BASES, "head", *(name.lower().split("/")[0] for name in taken)}
     return next(name for name in (stem, *(f"{stem}-{n}" for n in range(2, len(taken) + 3))) if name not in taken)
 

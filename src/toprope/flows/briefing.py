@@ -1,7 +1,7 @@
 """What each role is handed."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from fnmatch import fnmatch
 from pathlib import PurePosixPath
 
@@ -27,8 +27,8 @@ class Materials(Struct):
     """Files whose diff did not fit."""
 
 
-def gather(context: Context, old: Snapshot, new: Snapshot) -> Materials:
-    return context.step("diff", lambda: _materials(context, old, new), Materials, (old, new))
+def gather(context: Context, old: Snapshot, new: Snapshot, without: Collection[str] = ()) -> Materials:
+    return context.step("diff", lambda: _materials(context, old, new, without), Materials, (old, new))
 
 
 def rules_for(context: Context, paths: Iterable[str] = ()) -> str:
@@ -68,9 +68,10 @@ def review_prompt(change: Change, materials: Materials) -> str:
     )
 
 
-def _materials(context: Context, old: Snapshot, new: Snapshot) -> Materials:
-    files = context.workspace.files(old, new)
+def _materials(context: Context, old: Snapshot, new: Snapshot, without: Collection[str]) -> Materials:
+    files = [file for file in context.workspace.files(old, new) if file.path not in without]
     patches, sizes = _patches(context.workspace, old, new)
+    patches = {path: patch for path, patch in patches.items() if path not in without}
     room, cut = MAX_DIFF_CHARACTERS, []
     # Smallest first, each taking at most an even share of what is left, so that one huge file starves no other.
     for index, path in enumerate(sorted(patches, key=sizes.__getitem__)):

@@ -20,8 +20,10 @@ def build(context: Context, change: Change, instruction: str = "") -> Build:
         instruction,
     )
     prompt = paragraphs(describe_task(change.task), _surroundings(context, change), so_far if instruction else "")
-    response, answers = context.agent(BUILDER, prompt), ""
+    answers, session = "", None
     while True:
+        with change.paperwork.guarded(context, change):
+            response = context.agent(BUILDER, prompt, follow_up=answers, session=session)
         for setting in response.refused:
             change.note(
                 f"The sandbox may have refused the builder something. `{setting}` or {_ALLOW[setting]} allows it."
@@ -32,7 +34,7 @@ def build(context: Context, change: Change, instruction: str = "") -> Build:
         answer = context.gate(Gate("question", "The builder has a question.", {"answer": "reply"}, sections=sections))
         answers = paragraphs(answers, data("your question", question), data("the user's answer", answer.text))
         change.task.intent += f"\n\nAsked: {question}\nThe user answers: {answer.text}"
-        response = context.agent(BUILDER, prompt, follow_up=answers, session=response.session)
+        session = response.session
     built = response.value
     change.message = built.commit_message.replace("\0", "").strip() or change.message or context.run.title
     change.summary = change.summary or built.summary
@@ -54,7 +56,7 @@ def include(context: Context, change: Change, paths: list[str]) -> None:
 def require_clear_change(context: Context, change: Change) -> None:
     """Blocks for as long as the change is empty, or tangled with the user's own edits."""
     while (conflicts := change.snapshots.paths("conflicts")) or (
-        change.snapshots.empty and not change.policy.may_be_empty
+        not change.policy.may_be_empty and change.paperwork.lacks_work(context, change.snapshots)
     ):
         answer = context.gate(_conflict_block(conflicts) if conflicts else _empty_block(change))
         include(context, change, conflicts if answer.action == "approve" else answer.include)

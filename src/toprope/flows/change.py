@@ -1,11 +1,13 @@
 """A change on its way through the cycle, with all that is known about it. Replay rebuilds it from the steps."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from msgspec import Struct
 
+from toprope.engine.context import Context
 from toprope.engine.gates import Section
 from toprope.flows.roles import REVIEWER, SIMPLIFIER, VALIDATOR, Finding
 from toprope.harness.job import Role
@@ -22,6 +24,10 @@ class Task(Struct):
     """What earlier roles found out, so that nobody explores twice."""
     checks: list[Check] = []
     """Run beside the project's own."""
+    title: str = ""
+    """Of a plan's phase."""
+    qa: dict[str, str] = {}
+    """What the user must try before approving, by the row's id."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,8 @@ class Policy:
     fix_passes: int
     may_be_empty: bool = False
     """For fixes to work that exists already, which may rightly leave nothing uncommitted."""
+    unattended: bool = False
+    """There is no code gate, so a finding that needs the user stops the run at once."""
 
 
 FULL = Policy((REVIEWER, VALIDATOR, SIMPLIFIER), fix_passes=2)
@@ -69,6 +77,29 @@ class Raised(Struct):
         return f"{self.id} {kind}: {finding.title}{place}"
 
 
+class Paperwork:
+    """A file that Toprope itself edits as part of a change, such as a plan. This base class has none."""
+
+    paths: tuple[str, ...] = ()
+
+    def open(self, context: Context) -> Snapshots:
+        return context.look()
+
+    def lacks_work(self, context: Context, snapshots: Snapshots) -> bool:
+        return snapshots.empty
+
+    def guarded(self, context: Context, change: "Change") -> AbstractContextManager[None]:
+        """Around each job of the builder."""
+        return nullcontext()
+
+    def sign_off(self, context: Context, change: "Change", *, approved: bool) -> Snapshots:
+        """What to commit."""
+        return change.snapshots
+
+    def withdraw(self, context: Context) -> None:
+        """Git has refused the commit."""
+
+
 @dataclass
 class Change:
     task: Task
@@ -86,6 +117,7 @@ class Change:
     notes: list[str] = field(default_factory=list)
     evidence: dict[str, list[str]] = field(default_factory=dict)
     """More for the commit's record, by heading: QA rows, a regression proof."""
+    paperwork: Paperwork = field(default_factory=Paperwork)
     reviewed: Snapshot | None = None
     """The candidate that the panel saw, moved on by each verified fix."""
     before_gate: Callable[[], list[Section]] = list
@@ -103,12 +135,15 @@ class Change:
     def needs_review(self) -> bool:
         return bool(self.policy.panel) and self.reviewed != self.snapshots.candidate
 
+    def needs_user(self, finding: Finding) -> bool:
+        return self.policy.unattended and finding.needs != "fix"
+
     def raise_finding(self, by: str, finding: Finding) -> None:
-        optional = finding.severity == "suggestion" and by != SIMPLIFIER.name
+        optional = finding.severity == "suggestion" and by != SIMPLIFIER.name and not self.needs_user(finding)
         self.findings.append(Raised(f"F{len(self.findings) + 1}", by, finding, "suggested" if optional else "open"))
 
-    def request(self, text: str) -> None:
-        self.raise_finding(USER, Finding("warning", text))
+    def request(self, text: str, detail: str = "") -> None:
+        self.raise_finding(USER, Finding("warning", text, detail))
 
     def note(self, text: str) -> None:
         self.notes = list(dict.fromkeys([*self.notes, text]))

@@ -48,7 +48,9 @@ def _take_requests(context: Context, change: Change, answer: Answer) -> None:
     for raised in change.suggestions:
         if raised.id in answer.picks:
             raised.status = "open"
-    if answer.text:
+    for row in answer.failed:
+        change.request(f"QA row {row} failed: {change.task.qa[row]}", answer.text)
+    if answer.text and not answer.failed:
         change.request(answer.text)
 
 
@@ -58,7 +60,7 @@ def _gate(context: Context, change: Change, now: Snapshots, rejection: str, exhi
     handled = [raised for raised in change.findings if raised.status != "suggested"]
     sections = [
         Section("Git said", rejection.splitlines()[-25:], "bad"),
-        Section("Summary", change.summary.splitlines()[:12]),
+        Section(change.task.title or "Summary", change.summary.splitlines()[:12]),
         Section("Files", _shortened([str(file) for file in files])),
         Section("Look twice", _shortened(flags), "warning"),
         _checks_section(change, now),
@@ -66,11 +68,14 @@ def _gate(context: Context, change: Change, now: Snapshots, rejection: str, exhi
         Section("Review", [_reviewers_line(change), *(f"{raised.status:<8} {raised}" for raised in handled)]),
         Section("Suggestions", [str(raised) for raised in change.suggestions]),
         Section("For you to verify", change.manual_checks, "warning"),
+        Section("QA: try each yourself", [f"{row}  {check}" for row, check in change.task.qa.items()], "warning"),
         Section("Waived", [f"{what}: {why}" for what, why in change.waivers.items()], "warning"),
         Section("Left out of the commit", _shortened(left_out)),
         Section("Notes", [*now.notes, *change.notes]),
     ]
     choices: Choices = {"approve": "commit it; -m gives another message", "revise": "ask for a change"}
+    if change.task.qa:
+        choices["approve"] = "pass every QA row, and commit it; -m gives another message"
     if rejection:
         choices["waive"] = "commit it without the pre-commit and commit-msg hooks"
     added, removed = sum(file.added or 0 for file in files), sum(file.removed or 0 for file in files)
@@ -87,6 +92,7 @@ def _gate(context: Context, change: Change, now: Snapshots, rejection: str, exhi
         message=change.message,
         suggestions=[raised.id for raised in change.suggestions],
         includable=left_out,
+        qa=change.task.qa,
         details={
             "checks": [
                 {"command": c.command, "status": c.status, "exit_code": c.exit_code} for c in change.checks.values()

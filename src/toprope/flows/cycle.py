@@ -5,7 +5,7 @@ from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Section
 from toprope.flows.briefing import describe_findings
 from toprope.flows.building import build
-from toprope.flows.change import Change, Policy, Task
+from toprope.flows.change import Change, Paperwork, Policy, Task
 from toprope.flows.greening import make_green, prepare_checks
 from toprope.flows.reviewing import review, verify
 from toprope.harness.prompts import paragraphs
@@ -14,9 +14,9 @@ from toprope.vcs.workspace import Snapshots
 REVIEWS = 3
 
 
-def cycle(context: Context, task: Task, policy: Policy) -> Change:
+def cycle(context: Context, task: Task, policy: Policy, paperwork: Paperwork | None = None) -> Change:
     context = context.child("cycle")
-    change = Change(task, policy, Snapshots({}), waivers=prepare_checks(context))
+    change = Change(task, policy, Snapshots({}), waivers=prepare_checks(context), paperwork=paperwork or Paperwork())
     build(context, change)
     settle(context, change)
     return change
@@ -41,14 +41,15 @@ def settle(context: Context, change: Change) -> None:
 
 
 def _fix_findings(context: Context, change: Change) -> None:
-    passes = 0
+    passes, asked = 0, False
     while change.open_findings:
-        if passes < change.policy.fix_passes:
+        for_user = not asked and any(change.needs_user(raised.finding) for raised in change.open_findings)
+        if passes < change.policy.fix_passes and not for_user:
             passes += 1
             _fix_pass(context.child("fix"), change)
         else:
-            _block_open_findings(context, change)
-            passes = 0
+            _block_open_findings(context, change, for_user)
+            passes, asked = 0, True
 
 
 def _fix_pass(context: Context, change: Change) -> None:
@@ -64,7 +65,7 @@ def _fix_pass(context: Context, change: Change) -> None:
             raised.status = "unverified"
 
 
-def _block_open_findings(context: Context, change: Change) -> None:
+def _block_open_findings(context: Context, change: Change, for_user: bool) -> None:
     findings = change.open_findings
     sections = [
         Section(str(raised), (raised.evidence or raised.finding.detail).splitlines() or [""], "bad")
@@ -76,6 +77,10 @@ def _block_open_findings(context: Context, change: Change) -> None:
         "waive": "go on with them open",
     }
     title = f"{plural(len(findings), 'finding')} still open after the last fix pass."
+    if for_user:
+        title, choices = "A finding needs your decision.", choices | {"resume": "leave it to the builder"}
+    if any(raised.finding.needs == "replan" for raised in findings):
+        title = f'A reviewer advises revisiting the plan: `toprope plan {context.run.id} "what is wrong"`.'
     answer = context.gate(Gate("findings", title, choices, True, sections, details={"findings": findings}))
     if answer.action == "revise":
         change.request(answer.text)

@@ -15,7 +15,7 @@ from toprope.vcs.workspace import Snapshot
 def review(context: Context, change: Change) -> None:
     """Every role of the panel at once, each in a fresh context."""
     candidate = change.snapshots.candidate
-    materials = gather(context, change.snapshots.base, candidate)
+    materials = gather(context, change.snapshots.base, candidate, without=change.paperwork.paths)
     prompt = review_prompt(change, materials)
     ask = {
         role.name: partial(Context.waivable_agent, role=role, prompt=prompt, subject=candidate)

@@ -34,6 +34,10 @@ class Finding(Struct):
     detail: str = ""
     file: str | None = None
     line: int | None = None
+    needs: Annotated[
+        Literal["fix", "decision", "replan"],
+        Meta(description="`decision` if only the user can settle it, `replan` if the task or its plan is at fault."),
+    ] = "fix"
 
 
 class Review(Struct):

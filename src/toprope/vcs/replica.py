@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from toprope.vcs.git import Git
+from toprope.vcs.repository import Repository
 from toprope.vcs.store import Store
 
 # Shared with the real checkout. Build outputs are not: a build of older sources would poison them.
@@ -13,7 +14,6 @@ MAX_COPIED_BYTES = 1 << 20
 
 
 def make_replica(store: Store, tree: str, head: str | None, folder: Path) -> None:
-    source = store.repository
     folder.mkdir(parents=True, exist_ok=True)
     git = Git(folder)
     git("init", "--quiet", "--template=", f"--object-format={'sha1' if len(tree) == 40 else 'sha256'}")
@@ -21,6 +21,11 @@ def make_replica(store: Store, tree: str, head: str | None, folder: Path) -> Non
     if head:
         git("update-ref", "HEAD", head)
     git("read-tree", "--reset", "-u", tree)
+    share_untracked(store.repository, folder)
+
+
+def share_untracked(source: Repository, folder: Path) -> None:
+    """What a fresh checkout lacks to run checks: dependencies, small ignored files such as `.env`, submodules."""
     ignored = source.git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     submodules = source.git.maybe("config", "--file=.gitmodules", "--get-regexp", r"\.path$") or ""
     for path in ignored:

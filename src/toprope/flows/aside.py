@@ -1,0 +1,116 @@
+"""Independent phases go through the cycle at once, each in a worktree, and then join the run's branch one by one."""
+
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct
+
+from toprope.base.paths import xdg_home
+from toprope.engine.context import Context
+from toprope.flows.briefing import gather
+from toprope.flows.building import build
+from toprope.flows.change import Change, Policy, Raised, Task
+from toprope.flows.cycle import cycle
+from toprope.harness.prompts import data, paragraphs
+from toprope.vcs.replica import replica_variables, share_untracked
+from toprope.vcs.workspace import Snapshots, Workspace
+from toprope.vcs.worktrees import detached_worktree, remove_worktree
+
+
+class Built(Struct):
+    """What outlives a worktree. Its trees stay in the private store."""
+
+    base: str
+    candidate: str
+    intent: str
+    message: str
+    summary: str
+    findings: list[Raised]
+    waivers: dict[str, str]
+    reviewers: dict[str, str]
+    manual_checks: list[str]
+    notes: list[str]
+
+
+class Joined(Struct):
+    snapshots: Snapshots
+    conflicts: list[str]
+    as_reviewed: bool
+    """The diff is, byte for byte, the one that the panel saw."""
+
+
+def can_build_aside(context: Context) -> bool:
+    def has_commit() -> bool:
+        repositories = context.workspace.repositories
+        if list(repositories) == [""] and context.workspace.versioned and repositories[""].position()[0]:
+            return True
+        context.progress.say("Phases are built at once only in a single git repository with a commit.")
+        return False
+
+    return context.step("aside", has_commit, bool)
+
+
+def build_aside(context: Context, tasks: dict[str, Task], policy: Policy) -> dict[str, Built]:
+    context.say(f"Building {', '.join(tasks)} at once, in {_folder(context, '*')}.")
+    branches = {id: partial(_build_one, id=id, task=task, policy=policy) for id, task in tasks.items()}
+    return context.child("aside").parallel(branches)
+
+
+def bring_in(context: Context, change: Change, built: Built) -> None:
+    """Leaves `change` ready to be settled, which runs the checks on the combined tree."""
+    change.task.intent = built.intent
+    for name in ("message", "summary", "findings", "waivers", "reviewers", "manual_checks", "notes"):
+        setattr(change, name, getattr(built, name))
+    joined = context.step("join", lambda: _join(context, built, change.paperwork.paths), Joined)
+    change.snapshots = joined.snapshots
+    if joined.as_reviewed:
+        change.reviewed = joined.snapshots.candidate
+        change.evidence["Built aside"] = [f"This diff was reviewed on tree {built.base[:10]}, and checked on this one."]
+    elif joined.conflicts:
+        change.note(f"It conflicted with work done meanwhile, and was redone in: {', '.join(joined.conflicts)}")
+        redo = "This was built apart from other work, and conflicts with it. Its edits to these files are not in yet."
+        diff = gather(context, {"": built.base}, {"": built.candidate}).diff
+        files = data("files", "\n".join(joined.conflicts))
+        build(
+            context, change, paragraphs(redo, files, data("as it was built", diff), "Make them, and keep both sides.")
+        )
+
+
+def _folder(context: Context, id: str) -> Path:
+    """Not under the state folder, where no agent may write."""
+    return xdg_home("XDG_DATA_HOME", ".local/share").resolve() / "toprope" / "phases" / f"{context.run.id}-{id}"
+
+
+def _build_one(context: Context, id: str, task: Task, policy: Policy) -> Built:
+    repository, folder = context.workspace.repositories[""], _folder(context, id)
+
+    def add_worktree() -> None:
+        detached_worktree(repository, folder, "HEAD")
+        share_untracked(repository, folder)
+
+    def go_through_cycle() -> Built:
+        inside = context.child("worktree", Workspace.at(folder))
+        inside.env = context.env | replica_variables(folder)
+        change = cycle(inside, task, policy)
+        trees = change.snapshots.trees[""]
+        verdicts = (change.findings, change.waivers, change.reviewers, change.manual_checks, change.notes)
+        return Built(trees.base, trees.candidate, task.intent, change.message, change.summary, *verdicts)
+
+    context.step("add", add_worktree, None)
+    built = context.step("built", go_through_cycle, Built)
+    context.step("remove", lambda: remove_worktree(repository, folder), None)
+    return built
+
+
+def _join(context: Context, built: Built, not_its_own: tuple[str, ...]) -> Joined:
+    """Safe to repeat: edits that are already there merge with themselves."""
+    store = context.workspace.stores[""]
+    theirs = store.overlay(built.candidate, built.base, not_its_own)
+    with context.tracker.agent_at_work(writes=True, confined=True):
+        current = context.tracker.look().current[""]
+        merged, conflicts = store.merge(built.base, current, theirs)
+        store.write_files(current, store.overlay(merged, current, conflicts))
+    now = context.tracker.look()
+    base, wanted = now.base[""], store.edits(built.base, theirs)
+    made = {path: edit for path, edit in store.edits(base, now.candidate[""]).items() if path not in not_its_own}
+    return Joined(now, conflicts, made == wanted and wanted.keys().isdisjoint(store.edits(built.base, base)))

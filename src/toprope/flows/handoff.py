@@ -1,0 +1,56 @@
+"""A short brief from which a fresh session can go on. It is made from the record, with no agent."""
+
+import shlex
+from pathlib import Path
+
+from toprope.base.paths import state_dir
+from toprope.base.text import clip
+from toprope.engine.context import Context
+from toprope.engine.gates import Outcome
+from toprope.engine.runs import Run
+from toprope.flows.committing import records_of_run
+from toprope.flows.documents import document_of, keep, write_document
+from toprope.flows.plan_draft import bullets, flat
+from toprope.harness.prompts import paragraphs
+
+_NEXT = {"scout": "plan", "spec": "plan", "plan": "implement"}
+
+
+def hand_off(context: Context, text: str) -> Outcome:
+    """Ends a flow with a brief for `work`."""
+    keep(context, text)
+    return context.step("handoff", lambda: write_handoff(context.run.title, text, "work {file}"), Outcome)
+
+
+def hand_off_run(run: Run, notes: str) -> Outcome:
+    """A plan that has a file is named, and any other result is copied in."""
+    document, gate = document_of(run.id), run.summary.gate
+    plan = Path(run.checkout, document.path) if document and document.path else None
+    standing = [
+        f"Run {run.id} ({run.workflow}) is {run.state}, in {run.checkout}.",
+        *([f"Its branch is {run.summary.branch}."] if run.summary.branch else []),
+        *([f"The plan, with the status of each phase, is {plan}."] if plan else []),
+        *(f"Committed {record.commit[:10]}: {record.subject}" for record in records_of_run(run.id)[-20:]),
+        *([f"It stopped at: {run.summary.reason}"] if run.summary.reason else []),
+        *([f"Uncommitted: {clip(', '.join(gate.files), 1000)}"] if gate and gate.files else []),
+    ]
+    body = document.text if document and not plan else f"# {flat(run.title)}"
+    text = paragraphs(body, bullets("## Where it stands\n", standing), f"## Notes\n\n{notes}" if notes else "")
+    return write_handoff(run.title, text, _continuation(run, plan, has_result=bool(document or notes)))
+
+
+def write_handoff(title: str, text: str, continuation: str) -> Outcome:
+    """Outside the repository. In `continuation`, `{file}` stands for the brief."""
+    file = write_document(state_dir("handoffs"), title, text)
+    command = f"toprope {continuation.replace('{file}', shlex.quote(str(file)))}"
+    return Outcome(f"Wrote {file}\nContinue with: {command}", {"path": str(file), "command": command, "brief": text})
+
+
+def _continuation(run: Run, plan: Path | None, *, has_result: bool) -> str:
+    if run.state not in ("done", "cancelled"):
+        return f"resume {run.id}"
+    if plan:
+        return f"work {shlex.quote(str(plan))}"
+    if has_result or run.state == "cancelled":
+        return f"{_NEXT.get(run.workflow, 'work')} {{file}}"
+    return "ship"

@@ -1,0 +1,20 @@
+"""Every phase, each with its gate, and then the pull request."""
+
+from toprope.engine.context import Context
+from toprope.engine.gates import Outcome
+from toprope.flows.branching import BranchMode
+from toprope.flows.change import FULL
+from toprope.flows.phases import PhaseLoop, as_one_phase, open_plan
+
+
+def lfg(
+    context: Context,
+    brief: str,
+    branch: BranchMode,
+    earlier: str = "",
+    path: str | None = None,
+    jobs: int = 1,
+    whole: bool = False,
+) -> Outcome:
+    plan = open_plan(context, brief, earlier, path, branch)
+    return PhaseLoop(context, as_one_phase(plan) if whole else plan, path, FULL, jobs).run()

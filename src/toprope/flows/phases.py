@@ -1,0 +1,170 @@
+"""The one loop over a plan's phases, which `work`, `implement` and `lfg` each run in their own way."""
+
+import dataclasses
+import shlex
+from functools import partial
+from os.path import relpath
+
+from msgspec.structs import replace
+
+from toprope.base.text import read_text, write_text
+from toprope.engine.context import Context
+from toprope.engine.gates import Outcome
+from toprope.flows.aside import Built, bring_in, build_aside, can_build_aside
+from toprope.flows.branching import BranchMode, begin_on_branch
+from toprope.flows.change import Change, Paperwork, Policy, Task
+from toprope.flows.committing import Record, approve_and_commit, committed_outcome, records_of_run
+from toprope.flows.cycle import cycle, settle
+from toprope.flows.documents import keep
+from toprope.flows.flags import flags_for
+from toprope.flows.plan_file import PlanFile, parsed
+from toprope.flows.trust import require_trust
+from toprope.harness.prompts import paragraphs
+from toprope.project.config import Check
+from toprope.project.plans.model import Phase, Plan
+
+
+def next_phase(
+    context: Context, brief: str, text: str, path: str | None, branch: BranchMode, policy: Policy
+) -> Outcome:
+    plan = open_plan(context, brief, text, path, branch)
+    return PhaseLoop(context, plan if path else as_one_phase(plan), path, policy).run(limit=1)
+
+
+def open_plan(context: Context, brief: str, text: str, path: str | None, branch: BranchMode) -> Plan:
+    """Asks for trust, picks the branch, and fixes the plan for the whole run. Text with no phases is one phase."""
+    plan = context.step("plan", lambda: _plan_in(brief, text, path), Plan)
+    require_trust(context, list(dict.fromkeys([*context.launch.project.commands, *trust_lines(plan)])))
+    if any(plan.statuses.get(phase.id) != "Done" for phase in plan.phases):
+        begin_on_branch(context, plan.title or brief or context.run.title, branch)
+    if path:
+        # The branch may hold a later state of the file than the one that the command was given.
+        plan = context.step("plan", lambda: _plan_in(brief, _file_here(context, path, text), path), Plan)
+        require_trust(context, trust_lines(plan))
+    keep(context, text or brief, path)
+    for warning in plan.warnings:
+        context.say(warning)
+    return plan
+
+
+def trust_lines(plan: Plan) -> list[str]:
+    return [f"check: {command}" for command in plan.commands]
+
+
+def as_one_phase(plan: Plan) -> Plan:
+    """Without a file nothing tracks phases or QA rows, so the rows become criteria like the rest."""
+    criteria = [criterion for phase in plan.phases for criterion in (*phase.criteria, *phase.qa.values())]
+    whole = Phase("", "", paragraphs(*(phase.text for phase in plan.phases)), criteria, plan.commands)
+    return replace(plan, phases=[whole], statuses={})
+
+
+@dataclasses.dataclass
+class PhaseLoop:
+    context: Context
+    plan: Plan
+    path: str | None
+    policy: Policy
+    jobs: int = 1
+    _built_aside: dict[str, Built] = dataclasses.field(default_factory=dict)
+
+    def run(self, limit: int | None = None) -> Outcome:
+        """Each phase is a step, so that resuming passes over a finished one in a single read."""
+        context, reports = self.context, []
+        for phase in self._remaining()[:limit]:
+            self._build_ahead(phase)
+            scope = context.child(phase.id or "task")
+            reports.append(scope.step("phase", partial(self._finish, scope, phase), str))
+            self.plan.statuses[phase.id] = "Built" if self.policy.unattended and phase.qa else "Done"
+        records = context.step("commits", lambda: records_of_run(context.run.id), list[Record])
+        following = next((phase.id for phase in self.plan.phases if not self._has(phase, "Done")), None)
+        result = {"commits": [record for record in records if not record.private], "next_phase": following}
+        return Outcome(paragraphs("\n".join(reports), self._onward()), result | {"plan": self.path})
+
+    def _has(self, phase: Phase, *statuses: str) -> bool:
+        return self.plan.statuses.get(phase.id) in statuses
+
+    def _remaining(self) -> list[Phase]:
+        over = ("Done", "Built") if self.policy.unattended else ("Done",)
+        return [phase for phase in self.plan.phases if not self._has(phase, *over)]
+
+    def _build_ahead(self, phase: Phase) -> None:
+        """Builds this phase beside later ones that need nothing which is still to come."""
+        if self.jobs == 1 or phase.id in self._built_aside or self._has(phase, "Built"):
+            return
+        unbuilt = {later.id: later for later in self.plan.phases if not self._has(later, "Done", "Built")}
+        free = [p for p in unbuilt.values() if p.depends_on is not None and unbuilt.keys().isdisjoint(p.depends_on)]
+        batch = {p.id: self._task(p) for p in [phase, *free] if p.id not in self._built_aside}
+        if len(batch) > 1 and can_build_aside(self.context):
+            self._built_aside |= build_aside(self.context, dict(list(batch.items())[: self.jobs]), self.policy)
+
+    def _task(self, phase: Phase) -> Task:
+        """What is already built must go on passing its acceptance commands."""
+        due = [other for other in self.plan.phases if other is phase or self._has(other, "Done", "Built")]
+        checks = [Check(run=command) for command in replace(self.plan, phases=due).commands]
+        index = self.plan.phases.index(phase)
+        later = "; ".join(map(str, self.plan.phases[index + 1 : index + 9]))
+        background = paragraphs(self.plan.background, f"Left to later phases: {later}" if later else "")
+        return Task(phase.text, phase.criteria, background, checks, str(phase), phase.qa)
+
+    def _finish(self, context: Context, phase: Phase) -> str:
+        if phase.id:
+            context.say(f"{phase} ({self.plan.phases.index(phase) + 1} of {len(self.plan.phases)})")
+        change = self._change(context, phase)
+        remarks = self._remarks(context, change) if self.policy.unattended else []
+        committed = committed_outcome(change, approve_and_commit(context, change)).text
+        return "\n  ".join([f"{phase.id} {committed or 'is approved.'}".strip(), *remarks])
+
+    def _change(self, context: Context, phase: Phase) -> Change:
+        task, built = self._task(phase), self._has(phase, "Built")
+        paperwork = PlanFile(context.workspace.root, self.path, phase, built=built) if self.path else Paperwork()
+        snapshots = paperwork.open(context)
+        if not (built or phase.id in self._built_aside):
+            return cycle(context, task, self.policy, paperwork)
+        policy = dataclasses.replace(self.policy, may_be_empty=built)
+        change = Change(task, policy, snapshots, paperwork=paperwork)
+        if built:
+            change.message, change.summary = f"Finish {phase}", "Its code is committed. Only your QA is left."
+            change.reviewed = snapshots.candidate
+        else:
+            bring_in(context, change, self._built_aside[phase.id])
+        settle(context, change)
+        return change
+
+    def _remarks(self, context: Context, change: Change) -> list[str]:
+        """What a gate would have shown."""
+
+        def flags() -> list[str]:
+            now = change.snapshots
+            return flags_for(context.workspace, now, context.workspace.files(now.base, now.candidate))
+
+        return [
+            *(f"Look twice: {flag}" for flag in context.step("flags", flags, list[str])),
+            *(f"For you to verify: {check}" for check in change.manual_checks),
+            *map(str, change.suggestions),
+            *change.notes,
+        ]
+
+    def _onward(self) -> str:
+        if not self.path:
+            return ""
+        file = self.context.workspace.root / self.path
+        command = f"toprope work {shlex.quote(relpath(file, self.context.launch.directory))}"
+        if remaining := self._remaining():
+            return f"Next is {remaining[0]}: {command}"
+        if awaiting := [phase.id for phase in self.plan.phases if self._has(phase, "Built")]:
+            return f"Your QA is left for {', '.join(awaiting)}: {command}"
+        return f"Every phase of {self.path} is Done."
+
+
+def _plan_in(brief: str, text: str, path: str | None) -> Plan:
+    plan = parsed(text, path or "the plan").plan
+    if not plan.phases:
+        return Plan("" if brief else plan.title, text if brief else "", [Phase("", "", brief or text)])
+    added = f"The user adds: {brief}" if brief else ""
+    return replace(plan, phases=[replace(phase, text=paragraphs(phase.text, added)) for phase in plan.phases])
+
+
+def _file_here(context: Context, path: str, text: str) -> str:
+    if not (file := context.workspace.root / path).exists():
+        write_text(file, text)
+    return read_text(file, exact=True)
