@@ -60,4 +60,5 @@ def _build(
     close_pickers(source)
     earlier = {"earlier": source.earlier, "path": source.path} if source.earlier else {}
     arguments = {"brief": source.words, **earlier, **settings}
-    return start(Request(flow, source.title, arguments, writes=True, roles=roles), driving)
+    needs = (source.plan_file,) if source.plan_file else ()
+    return start(Request(flow, source.title, arguments, writes=True, roles=roles, needs=needs), driving)

@@ -223,12 +223,7 @@ class Context:
                     "Run them one after the other, or give each a workspace of its own with `in_sandbox`.",
                 )
         if self.claims_on_write and not self.launch.writes and str(self.workspace.root) == self.run.checkout:
-            self.step("claim", self._claim_checkout, None)
-
-    def _claim_checkout(self) -> None:
-        self.run.claim_checkout()
-        self.launch.writes = True
-        self.launch.save(self.run.id)
+            self.step("claim", self.claim_checkout, None)
 
     def _key(self, name: str) -> str:
         self.raise_if_suspended()

@@ -38,6 +38,10 @@ class Table(NamedTuple):
     columns: list[str]
     lines: list[Line]
 
+    def takes(self, line: Line) -> bool:
+        """Prose may hold bars too, as Sassy's list of statuses does."""
+        return line.text.lstrip()[0] == "|" or len(line.cells()) == len(self.columns) or bool(phase_named(line.text))
+
     def rows(self) -> list[tuple[Line, dict[str, Cell]]]:
         split = ((line, line.cells(len(self.columns))) for line in self.lines if word(line.text))
         return [(line, dict(zip(self.columns, cells, strict=False))) for line, cells in split]
@@ -77,7 +81,7 @@ def find_tables(lines: list[Line]) -> list[Table]:
         elif columns := _header(line):
             tables.append(Table(line, columns, []))
             is_open = True
-        elif is_open and (lines[line.number - 2].text.strip() or len(line.cells()) == len(tables[-1].columns)):
+        elif is_open and tables[-1].takes(line):
             tables[-1].lines.append(line)
         else:
             is_open = False

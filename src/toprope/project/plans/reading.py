@@ -25,7 +25,7 @@ class PlanText:
         self._first_lines: dict[str, int] = {}
         lines = outline(text)
         parts, tables = find_parts(lines), find_tables(lines)
-        for line in lines if parts or re.search(r"(?im)^#+ *(p|phase|step) *\d", text) else []:
+        for line in lines if parts or re.search(r"(?im)^##+ *(p|phase|step) *\d", text) else []:
             if line.problem:
                 raise self._error(line, line.problem, "")
         owners = {line.number: part.id for part in parts for line in part.lines}
@@ -141,7 +141,7 @@ class PlanText:
         for id in (id for ends in named for id in ends if id not in ids[: ids.index(phase.id)]):
             problem = f"{phase.id} depends on {id}, which is no phase before it."
             raise self._error(line, problem, "Put each phase after those that it depends on.")
-        if named or word(re.split(r"[(,;]", text)[0]) in _INDEPENDENT:
+        if named or (text and word(re.split(r"[(,;]", text)[0]) in _INDEPENDENT):
             needed = [id for ends in named for id in ids[ids.index(ends[0]) : ids.index(ends[-1]) + 1]]
             phase.depends_on = list(dict.fromkeys([*(phase.depends_on or []), *needed]))
 
