@@ -81,13 +81,11 @@ class Claude(Harness):
     login = "Log in with `claude auth login`, or set ANTHROPIC_API_KEY."
     takes_schema = True
     caps_cost = True
-    project_skills = ".claude/skills"
     home_files = (
         HomeFile(".claude/.credentials.json", is_login=True),
         HomeFile(".claude/settings.json", (*CONNECTION_SETTINGS, "env")),
         HomeFile(".claude.json", ("primaryApiKey",)),
     )
-    home_variables = {"CLAUDE_CONFIG_DIR": ".claude"}
 
     settled = Usage()
     running = Usage()

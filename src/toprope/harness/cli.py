@@ -34,11 +34,7 @@ class Harness(ABC):
     requires_every_field: ClassVar[bool] = False
     caps_cost: ClassVar[bool] = False
     """If not, the job is stopped once the cost that it reports passes the limit."""
-    project_skills: ClassVar[str] = ".agents/skills"
-    """Where in a workspace the CLI looks for skills."""
     home_files: ClassVar[tuple[HomeFile, ...]] = ()
-    home_variables: ClassVar[dict[str, str]] = {}
-    """Variables that move a folder of `home_files` elsewhere, each with that folder."""
 
     def __init__(self, job: Job, scratch: Path) -> None:
         self.job = job

@@ -53,7 +53,6 @@ class Codex(Harness):
     takes_schema = True
     requires_every_field = True
     home_files = (HomeFile(".codex/auth.json", is_login=True), HomeFile(".codex/config.toml"))
-    home_variables = {"CODEX_HOME": ".codex"}
 
     last_message = ""
 

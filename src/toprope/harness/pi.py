@@ -65,7 +65,6 @@ class Pi(Harness):
         HomeFile(".pi/agent/models.json"),
         HomeFile(".pi/agent/settings.json", ("defaultProvider", "defaultModel", "retry", "transport", "shellPath")),
     )
-    home_variables = {"PI_CODING_AGENT_DIR": ".pi/agent"}
 
     spent = Usage()
 

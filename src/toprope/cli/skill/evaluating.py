@@ -1,0 +1,128 @@
+"""What `skill eval` does with its flags."""
+
+import dataclasses
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+
+from toprope.base.errors import UsageError
+from toprope.base.text import printable
+from toprope.cli.main import INTERRUPTED
+from toprope.cli.output import at_terminal, echo, print_json
+from toprope.cli.skill import eval_output
+from toprope.evals.dry import dry_run
+from toprope.evals.evaluation import Evaluation, Options, select_cases
+from toprope.evals.materials import checkout_around
+from toprope.evals.records import Confinement, Rig
+from toprope.evals.results import Results
+from toprope.evals.settings import FILE_NAME, Settings, load_settings
+from toprope.evals.triggers import trigger_cases
+from toprope.project.consent import Consents
+from toprope.skills.cases import Case
+from toprope.skills.layout import MANIFEST, find_root
+from toprope.skills.validation import Skill, load_valid
+from toprope.vcs.workspace import Workspace
+
+
+class Request(NamedTuple):
+    options: Options
+    path: Path
+    case: str | None
+    behavior: str | None
+    dry: bool
+    triggers: bool
+    trigger_file: Path | None
+    harness: str | None
+    effort: str | None
+    sandbox: Confinement | None
+    trust: bool
+    html: Path | None
+    junit: Path | None
+    report: Path | None
+    verbose: bool
+    as_json: bool
+
+    @classmethod
+    def of(cls, flags: dict[str, Any]) -> "Request":
+        options = Options(**{name: value for name, value in flags.items() if name not in cls._fields})
+        own = {name: value for name, value in flags.items() if name in cls._fields}
+        own["triggers"] |= bool(own["trigger_file"])
+        return cls(options, **own)
+
+
+def run(request: Request) -> int:
+    if request.triggers and (request.dry or request.options.compares):
+        raise UsageError("--triggers has no baseline and no dry run.", "Run it by itself.")
+    root = find_root(request.path)
+    settings, warnings = load_settings(root)
+    for warning in warnings:
+        echo(f"warning: {warning}", err=True)
+    rig = settings.rig(root, None if request.dry else settings.agent(request.harness, request.effort), request.sandbox)
+    skill = load_valid(root)
+    listed = trigger_cases(skill, request.trigger_file) if request.triggers else skill.cases
+    cases = select_cases(listed, request.case, request.behavior)
+    return _dry(request, skill, rig, cases) if request.dry else _evaluate(request, settings, skill, rig, cases)
+
+
+def _dry(request: Request, skill: Skill, rig: Rig, cases: list[Case]) -> int:
+    tried = dry_run(skill, rig, cases)
+    ok = all(case.ok for case in tried)
+    print_json({"ok": ok, "cases": tried}) if request.as_json else eval_output.print_dry(tried)
+    return int(not ok)
+
+
+def _evaluate(request: Request, settings: Settings, skill: Skill, rig: Rig, cases: list[Case]) -> int:
+    if not skill.manifest:
+        raise UsageError(f"There is no {MANIFEST} to evaluate.", "Write it, or try the cases alone with --dry.")
+    if request.triggers and rig.agent and rig.agent.command:
+        raise UsageError("A custom harness does not say when it loads a skill.", "Pick another with --harness.")
+    _require_trust(skill, rig, request.trust)
+    _make_folders(request)
+    options = dataclasses.replace(request.options, concurrency=request.options.concurrency or settings.concurrency)
+    evaluation = Evaluation(skill, rig, cases, options)
+    with eval_output.progress() as progress, suppress(KeyboardInterrupt):
+        evaluation.run(progress)
+    if not evaluation.arms:
+        return INTERRUPTED
+    results = evaluation.results()
+    print_json(results) if request.as_json else eval_output.print_results(results)
+    if request.verbose:
+        eval_output.print_transcripts(results)
+    _write_reports(request, results, cases)
+    return INTERRUPTED if evaluation.interrupted else int(not results.ok)
+
+
+def _require_trust(skill: Skill, rig: Rig, granted: bool) -> None:
+    """Confined, a case's commands need no trust. A way out of the confinement does."""
+    if not rig.shared or rig.confinement == "none":
+        return
+    identity = Workspace.at(skill.root).identity if checkout_around(skill.root) else str(skill.root.resolve())
+    consents = Consents(identity, "command")
+    if untrusted := consents.missing(f"eval: read and write {path}" for path in rig.shared):
+        message = f"{FILE_NAME} asks that trials may read and write {', '.join(rig.shared)}."
+        if not (granted or (at_terminal() and click.confirm(printable(f"{message} Allow it?"), err=True))):
+            raise UsageError(message, "If you trust this skill and its cases, run the command again with --trust.")
+        consents.give(untrusted)
+
+
+def _make_folders(request: Request) -> None:
+    """Now, so that a path which cannot be written is found before any trial is paid for."""
+    files = (request.html, request.junit, request.report)
+    for folder in filter(None, (request.options.out, *(file.parent for file in files if file))):
+        folder.mkdir(parents=True, exist_ok=True)
+
+
+def _write_reports(request: Request, results: Results, cases: list[Case]) -> None:
+    if request.junit or request.report:
+        from toprope.evals.reports import ci
+
+        for file, render in ((request.junit, ci.junit), (request.report, ci.vitest)):
+            if file:
+                file.write_bytes(render(results))
+    if request.html:
+        from toprope.evals.reports.page import page
+
+        request.html.write_bytes(page(results, cases))
+        echo(f"Wrote {request.html}", err=True)

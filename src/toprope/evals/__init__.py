@@ -1,0 +1,1 @@
+"""Measures what a skill is worth: trials with it and without, graded, and compared with an interval."""

@@ -1,0 +1,1 @@
+"""Results as text, as files for CI, and as a page."""
