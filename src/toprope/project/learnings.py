@@ -5,15 +5,20 @@ import re
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec.json import decode
 
 from toprope.base.database import database
 from toprope.base.text import clip
 
 MOST_RESULTS = 5
-MOST_TERMS = 24
+MOST_WORDS = 120
+FEWEST_TERMS, MOST_TERMS = 3, 24
+COMMON = 400
+"""A word that this many files hold says little."""
 INDEXED_CHARACTERS = 200_000
 EXCERPT_CHARACTERS = 3000
 WEAKEST_SHARE = 0.3
@@ -28,7 +33,7 @@ _STOP_WORDS = re.compile(
 _MARK = "\x01"
 
 
-class Learning(Struct):
+class Learning(NamedTuple):
     path: str
     excerpt: str
 
@@ -36,10 +41,12 @@ class Learning(Struct):
 def search_learnings(repository: str, root: Path, places: Iterable[str], query: str) -> list[Learning]:
     """The best matches among the files and folders `places`. Worktrees share the index of their `repository`."""
     stamps = {path: stamp for place in places for path, stamp in _stamps(root, place)}
-    if not (stamps and (match := _match_expression(query))):
+    if not stamps:
         return []
     with database().transaction() as connection:
         _catch_up(connection, repository, root, stamps)
+        if not (match := _match_expression(connection, query)):
+            return []
         best = connection.execute(
             "select id, path, bm25(learning_texts, 4, 1) as score from learning_texts"
             " cross join learning_files on id = learning_texts.rowid"
@@ -50,11 +57,15 @@ def search_learnings(repository: str, root: Path, places: Iterable[str], query: 
         return [Learning(row["path"], _excerpt(connection, row["id"], match)) for row in strong]
 
 
-def _match_expression(query: str) -> str:
-    """Each word is quoted, so that nothing in the query is syntax."""
+def _match_expression(connection: sqlite3.Connection, query: str) -> str:
+    """The query's most telling words, since ranking costs by the file. Each is quoted, so that none is syntax."""
     words = re.findall(r"[^\W_]{2,40}", query[:20_000].lower())
-    terms = Counter(word for word in words if not _STOP_WORDS.fullmatch(word))
-    return " OR ".join(f'"{term}"' for term, _ in terms.most_common(MOST_TERMS))
+    said = Counter(f'"{word}"' for word in words if not _STOP_WORDS.fullmatch(word))
+    count = "select count(*) from (select 1 from learning_texts where learning_texts match ? limit ?)"
+    files = {term: connection.execute(count, (term, COMMON)).fetchone()[0] for term in islice(said, MOST_WORDS)}
+    found = sorted(filter(files.get, files), key=lambda term: (files[term] == COMMON, files[term] / said[term]))
+    rare = sum(files[term] < COMMON for term in found)
+    return " OR ".join(found[: min(max(rare, FEWEST_TERMS), MOST_TERMS)])
 
 
 def _stamps(root: Path, place: str) -> Iterator[tuple[str, str]]:
@@ -83,7 +94,9 @@ def _stamp(status: os.stat_result) -> str:
 
 
 def _catch_up(connection: sqlite3.Connection, repository: str, root: Path, stamps: dict[str, str]) -> None:
-    known = dict(connection.execute("select path, stamp from learning_files where repository = ?", (repository,)))
+    listing = "select json_group_object(path, stamp) from learning_files where repository = ?"
+    if (known := decode(connection.execute(listing, (repository,)).fetchone()[0])) == stamps:
+        return
     for path, _ in known.items() - stamps.items():
         forget = "delete from learning_files where repository = ? and path = ? returning id"
         (row,) = connection.execute(forget, (repository, path))
