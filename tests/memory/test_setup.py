@@ -137,3 +137,9 @@ def test_the_config_page_covers_every_key():
     _, definitions = msgspec.json.schema_components([Config])
     keys = {key for definition in definitions.values() for key in definition["properties"]}
     assert keys - set(re.findall(r"\w+", " ".join(re.findall("`([^`\n]+)`", page)))) == set()
+
+
+def test_a_config_that_other_projects_share_is_left_alone(repo):
+    repo.write(repo.folder / CONFIG, "effort: low\n")
+    assert drift(repo) == "" and "takes the place of" in shown(configure(repo))
+    assert repo.read(repo.folder / CONFIG) == "effort: low\n" and "merge: false" in repo.read(CONFIG)

@@ -99,7 +99,10 @@ def test_mode_manual_fixes_what_is_picked_on_the_users_own_lines(dirty):
     dirty.agent("reviewer", found("critical", "warning", "suggestion"))
     assert "3 findings" in dirty.drive("review", expect=3)["reason"] and dirty.calls("builder") == 0
     assert "`F7` is not one of" in shown(dirty.drive("answer", "F7", expect=3))
-    result = dirty.drive("answer", "f1, 3", expect=0)["result"]
+    dirty.git("switch", "-qc", "elsewhere")
+    assert "this run works on main" in dirty.drive("answer", "f1, 3", expect=4)["reason"]
+    dirty.git("switch", "-q", "main")
+    result = dirty.drive("resume", expect=0)["result"]
     assert [raised["status"] for raised in result["findings"]] == ["fixed", "declined", "fixed"]
     assert "A warning matter" not in dirty.prompt("builder") and "+mended" in dirty.prompt("verifier")
     assert result["fixed_files"] == ["app.txt"] and "passed: grep" in result["text"]
@@ -136,8 +139,9 @@ def test_a_fix_may_leave_nothing_uncommitted(repo):
 def test_validate_takes_an_intent_and_fails_on_what_is_unmet(dirty):
     assert "No intent was given" in dirty.toprope("validate").stdout
     dirty.agent("validator", {"criteria": [{"criterion": "It mends", "met": False}]})
-    dirty.drive("validate", "--file", "-", "mode:return", stdin="# The plan", expect=1)
-    assert "# The plan" in dirty.prompt("validator")
+    dirty.write("plan.md", "# The plan\n\n## Phases\n\n### P1 — Mend\n\n**Goal:** It mends.\n")
+    dirty.drive("validate", "plan.md", "app.txt", "mode:return", expect=1)
+    assert "# The plan" in dirty.prompt("validator") and seen(dirty, "validator") == {"app.txt"}
     assert dirty.drive("validate", "It should mend", "mode:auto", expect=0)["result"]["fixed_files"] == ["app.txt"]
     assert "It should mend" in dirty.prompt("builder")
 

@@ -9,8 +9,10 @@ import click
 from toprope.base.errors import UsageError
 from toprope.cli.driving import start
 from toprope.cli.options import Driving, TokenCommand, branch_option, driving_options, given_text
+from toprope.cli.sources import Source, given_source, last_option, run_named
 from toprope.engine.driver import Request
 from toprope.flows.targets import PULL_REQUEST, unknown_target
+from toprope.harness.prompts import paragraphs
 from toprope.project.topology import workspace_at
 from toprope.vcs.spans import is_revision
 from toprope.vcs.workspace import Workspace, require_git
@@ -25,7 +27,7 @@ class Words(NamedTuple):
 
 def _panel_command(name: str, role: str, summary: str, example: str) -> click.Command:
     @click.command(name, cls=TokenCommand, help=summary, epilog=f"Example: toprope {name} {example}")
-    @click.argument("words", metavar='[RANGE|BRANCH|PR] [PATH]... ["INTENT"]', nargs=-1)
+    @click.argument("words", metavar='[RANGE|BRANCH|PR] [PATH]... ["INTENT"|RUN]', nargs=-1)
     @click.option(
         "--file", metavar="PATH", help="Read the intent from a plan, a spec or a brief, or with - from stdin."
     )
@@ -35,14 +37,22 @@ def _panel_command(name: str, role: str, summary: str, example: str) -> click.Co
         default="manual",
         help="Pick what to fix, fix without asking, or only report and exit 1 on a critical finding.",
     )
+    @last_option
     @driving_options
-    def command(words: tuple[str, ...], file: str | None, mode: str, driving: Driving) -> int:
-        paths, revisions, sentences = _sort(words, workspace_at(Path.cwd()))
+    def command(words: tuple[str, ...], file: str | None, last: bool, mode: str, driving: Driving) -> int:
+        paths, revisions, sentences = _sort(words, workspace := workspace_at(Path.cwd()))
+        if name == "validate" and not (file or last) and (plan := next(filter(_is_plan, words), None)):
+            file, paths = plan, [path for path in paths if path != _path(plan, workspace)]
         if len(revisions) > 1:
             raise UsageError(f"Both `{revisions[0]}` and `{revisions[1]}` were given.", "Name one, or a range: A..B")
-        arguments = {"revision": next(iter(revisions), None), "paths": paths, "mode": mode}
+        source = (
+            given_source(sentences, file, last, f'toprope {name} "what it should do"')
+            if sentences or file or last
+            else Source("")
+        )
+        intent = paragraphs(source.words, source.earlier)
+        arguments = {"revision": next(iter(revisions), None), "paths": paths, "intent": intent, "mode": mode}
         request = Request(name, " ".join(words) or "the work at hand", arguments, writes=False, roles=(role,))
-        request.arguments["intent"] = given_text(sentences, file)
         return start(request, driving)
 
     return command
@@ -50,7 +60,9 @@ def _panel_command(name: str, role: str, summary: str, example: str) -> click.Co
 
 review = _panel_command("review", "reviewer", "Find faults in your changes, a branch or a PR.", "main.. mode:return")
 simplify = _panel_command("simplify", "simplifier", "Find what could be done with less to read.", "src/ mode:auto")
-validate = _panel_command("validate", "validator", "Check that a change does what was asked.", "--file plan.md")
+validate = _panel_command(
+    "validate", "validator", "Check that a change does what was asked.", "docs/plans/invitations.md"
+)
 
 
 @click.command(cls=TokenCommand, epilog='Example: toprope commit src/ "The cache was never emptied"')
@@ -80,9 +92,17 @@ def _sort(words: tuple[str, ...], workspace: Workspace, *, revisions: bool = Tru
             raise UsageError(f"There is no file or folder `{word}` here.", "Quote a sentence that says why.")
         elif PULL_REQUEST.fullmatch(word) or any(is_revision(repository, word) for repository in repositories):
             found.revisions.append(word)
+        elif run_named(word, alone=True):
+            found.sentences.insert(0, word)
         else:
             raise unknown_target(word)
     return found
+
+
+def _is_plan(word: str) -> bool:
+    return (
+        word.lower().endswith(".md") and os.path.isfile(word) and bool(given_source([word], None, False, "").plan_file)
+    )
 
 
 def _path(word: str, workspace: Workspace) -> str | None:

@@ -68,6 +68,10 @@ def _count_signs(workspace: Workspace, snapshots: Snapshots) -> dict[str, Counte
     return balances
 
 
+def is_test_file(path: str) -> bool:
+    return bool(_TEST_FILE.search(path))
+
+
 @cache
 def _holds_tests(path: str) -> bool:
-    return bool(_TEST_FILE.search(path)) or path.endswith(".rs")
+    return is_test_file(path) or path.endswith(".rs")

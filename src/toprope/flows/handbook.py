@@ -29,11 +29,11 @@ class Explanation(Struct):
 EXPLAINER = role("explainer", Explanation)
 
 
-def handbook(context: Context, topic: str) -> Outcome:
+def handbook(context: Context, topic: str, earlier: str = "") -> Outcome:
     """A new page is written at once. One that would replace another waits for the user."""
     require_trust_to_read(context)
     path = os.path.normpath(f"{context.config.artifacts.handbooks}/{slug(topic)}.md")
-    prompt = paragraphs(data("topic", topic), grounding(context, topic))
+    prompt = paragraphs(data("topic", topic), data("already known", earlier), grounding(context, topic))
     while True:
         old = context.step("read", lambda: read_page(context.project_root, path), str | None)
         text = context.agent(EXPLAINER, paragraphs(prompt, data("the page as it stands", old or ""))).value.page

@@ -2,7 +2,6 @@
 
 import codecs
 import difflib
-import os
 import re
 import unicodedata
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from toprope.base.errors import TopropeError
-from toprope.base.text import digest, read_text
+from toprope.base.text import digest, read_text, write_text
 from toprope.engine.context import Context
 from toprope.engine.gates import Section
 
@@ -56,22 +55,16 @@ def write_pages(context: Context, pages: list[Page], root: Path | None = None) -
         if any(read_page(folder, page.path) not in (page.before, page.text) for page in pages):
             return False
         for page in pages:
-            _replace((folder / page.path).resolve(), page.text, context.run.folder)
+            _replace(folder / page.path, page.text, context.run.folder)
         return True
 
     return context.step("write", write, bool, pages)
 
 
 def _replace(file: Path, text: str, keep_in: Path) -> None:
-    """The file keeps its BOM, its line ends and its mode."""
+    """The file keeps its BOM and its line ends."""
     old = file.read_bytes() if file.exists() else b""
     if old:
         (keep_in / f"replaced-{digest(old)[:8]}-{file.name}").write_bytes(old)
-    file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(f".{file.name}.draft")
-    encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
-    with draft.open("w", encoding=encoding, newline="\r\n" if b"\r\n" in old else "\n") as opened:
-        opened.write(text)
-    if old:
-        os.chmod(draft, file.stat().st_mode)
-    draft.replace(file)
+    mark = "\ufeff" if old.startswith(codecs.BOM_UTF8) else ""
+    write_text(file, mark + (re.sub("\r?\n", "\r\n", text) if b"\r\n" in old else text))

@@ -110,10 +110,8 @@ def _fix(context: Context, change: Change) -> tuple[list[str], list[str]]:
 
 def _take_over(context: Context) -> Snapshots:
     """The user's uncommitted edits become the change, so that a fix may touch the very same lines."""
-    context.run.claim_checkout()
-    for repository in context.workspace.repositories.values():
-        repository.require_no_operation()
-    now = context.tracker.begin()
+    context.claim_checkout()
+    now = context.tracker.look()
     return context.tracker.include([file.path for file in context.workspace.files(now.base, now.current)])
 
 

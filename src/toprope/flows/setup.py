@@ -5,6 +5,7 @@ from functools import reduce
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Outcome, Section
@@ -36,8 +37,8 @@ def setup(context: Context) -> Outcome:
 
 def check_setup(directory: Path) -> tuple[Project, list[str]]:
     """Reads only."""
-    project = load_project(directory, _checkout(directory))
-    return project, _drift(project)
+    project = load_project(directory, checkout := _checkout(directory))
+    return project, _drift(replace(project, root=str(checkout)) if _is_shared(project, checkout) else project)
 
 
 def _configure(context: Context) -> Proposal:
@@ -57,8 +58,7 @@ def _propose(context: Context) -> Proposal:
     directory = Path(context.launch.directory)
     checkout = _checkout(directory)
     project = load_project(directory, checkout)
-    # A config further up belongs to other projects too, unless it makes them one workspace.
-    shared = not Path(project.root).is_relative_to(checkout) and project.config.git.repo not in ("workspace", "none")
+    shared = _is_shared(project, checkout)
     root = checkout if shared else Path(project.root)
     path = os.path.relpath(project.file, root) if project.file and not shared else CONFIG_NAMES[0]
     before = text = read_page(root, path)
@@ -69,6 +69,11 @@ def _propose(context: Context) -> Proposal:
     untrusted = Consents(context.workspace.identity, "command").missing(proposed.commands)
     shadowed = [f"Here, it takes the place of {project.file}."] * shared
     return Proposal(str(root), Page(path, before, text or ""), untrusted, [*shadowed, *_drift(proposed)])
+
+
+def _is_shared(project: Project, checkout: Path) -> bool:
+    """A config further up belongs to other projects too, unless it makes them one."""
+    return not Path(project.root).is_relative_to(checkout) and project.config.git.repo not in ("workspace", "none")
 
 
 def _adds_nothing(project: Project, setting: Setting) -> bool:

@@ -20,14 +20,14 @@ def learning_text(old: str | None, title: str, category: str, tags: list[str], b
 def with_term(glossary: str, term: str, definition: str) -> str:
     """Redefines a term where it stands, as a heading, a bold lead-in or a table row, or else adds it at the end."""
     term, definition = " ".join(term.split()), " ".join(definition.split())
-    name = re.escape(term)
+    name = r"\s".join(map(re.escape, term.split()))
     paragraph = r"[^\n]*(?:\n(?![ \t]*(?:\n|\Z|[-*+_] ?|#|\|))[^\n]*)*"
     if entry := re.search(rf"(?im)^\| *\**{name}\** *\| *([^|\n]*?) *\|", glossary):
         definition = definition.replace("|", "&#124;")
     else:
-        entry = re.search(rf"(?im)^(?:[-*+] +)?\*\*{name}[:.]?\*\*[ :—–-]*\n?({paragraph})", glossary) or re.search(
-            rf"(?im)^#{{2,6}} +{name}[ \t]*\n+(?![\n#])({paragraph})", glossary
-        )
+        entry = re.search(
+            rf"(?im)^(?:[-*+]\s+)?\*\*{name}[:.]?\*\*[ \xa0:—–-]*\n?({paragraph})", glossary
+        ) or re.search(rf"(?im)^#{{2,6}} +{name}[ \t]*\n+(?![\n#])({paragraph})", glossary)
     if entry:
         return glossary[: entry.start(1)] + definition + glossary[entry.end(1) :]
     return f"{glossary.rstrip() or '# Concepts'}\n\n**{term}**: {definition}\n"

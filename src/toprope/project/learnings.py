@@ -5,6 +5,7 @@ import re
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -79,7 +80,7 @@ def _stamps(root: Path, place: str) -> Iterator[tuple[str, str]]:
 
 def _walk(folder: str, prefix: str) -> Iterator[tuple[str, str]]:
     """Links are not followed: one could lead to any file of the user's."""
-    with os.scandir(folder) as entries:
+    with suppress(PermissionError), os.scandir(folder) as entries:
         for entry in entries:
             if entry.name.startswith(".") or entry.name == "node_modules" or not entry.name.isprintable():
                 continue
@@ -102,7 +103,8 @@ def _catch_up(connection: sqlite3.Connection, repository: str, root: Path, stamp
         (row,) = connection.execute(forget, (repository, path))
         connection.execute("delete from learning_texts where rowid = ?", row)
     for path, stamp in stamps.items() - known.items():
-        with (root / path).open(encoding="utf-8-sig", errors="replace") as file:
+        text = ""
+        with suppress(OSError), (root / path).open(encoding="utf-8-sig", errors="replace") as file:
             text = file.read(INDEXED_CHARACTERS)
         added = connection.execute("insert into learning_files values (null, ?, ?, ?)", (repository, path, stamp))
         connection.execute(

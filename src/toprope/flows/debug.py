@@ -1,0 +1,121 @@
+"""From a bug report to a diagnosis and, if the user says so, to a proven fix and its pull request."""
+
+from toprope.base.text import clip
+from toprope.engine.context import Context
+from toprope.engine.gates import Choices, Gate, Outcome, Section
+from toprope.flows.branching import BranchMode, begin_on_branch
+from toprope.flows.change import FULL, Task
+from toprope.flows.committing import approve_and_commit, committed_outcome
+from toprope.flows.cycle import cycle, settle
+from toprope.flows.diagnosis import DEBUGGER, Diagnosis
+from toprope.flows.documents import keep
+from toprope.flows.handoff import hand_off
+from toprope.flows.plan import plan
+from toprope.flows.plan_draft import flat
+from toprope.flows.proof import Prover
+from toprope.flows.roles import Finding
+from toprope.flows.scout import faults_in
+from toprope.flows.thinking import Interview, Matter, look_into
+from toprope.flows.trust import require_trust_to_read
+from toprope.harness.prompts import data, paragraphs
+from toprope.project.config import Check
+from toprope.project.consent import Consents
+from toprope.vcs.gh import read_issue
+
+FIX, PLAN, HAND_OFF, STOP = "fix now", "write a plan", "hand off", "stop"
+MAX_ISSUE_CHARACTERS = 30_000
+
+
+def debug(
+    context: Context, report: str, issue: str | None = None, earlier: str = "", branch: BranchMode = "infer"
+) -> Outcome:
+    require_trust_to_read(context)
+    matter = look_into(context, _triage(context, report, issue), earlier, "medium")
+    diagnosis, choice = _diagnose(context, matter)
+    document = _document(matter, diagnosis)
+    if choice == FIX:
+        return _fix(context, matter, diagnosis, branch)
+    if choice == PLAN:
+        return plan(context.child("plan"), diagnosis.title, document, branch=branch)
+    if choice == HAND_OFF:
+        return hand_off(context, document)
+    onward = f"Nothing was changed. `toprope work {context.run.id}` or `toprope plan {context.run.id}` goes on."
+    return Outcome(paragraphs(diagnosis.markdown(), onward), {"diagnosis": diagnosis})
+
+
+def _triage(context: Context, report: str, issue: str | None) -> str:
+    """The report, with the issue's whole thread."""
+
+    def read(reference: str) -> str:
+        found = read_issue(context.workspace.root, reference)
+        if found.state != "OPEN":
+            context.progress.say(f"Issue #{found.number} is {found.state.lower()}.")
+        return clip(str(found), MAX_ISSUE_CHARACTERS)
+
+    return paragraphs(report, context.step("issue", lambda: read(issue), str) if issue else "")
+
+
+def _diagnose(context: Context, matter: Matter) -> tuple[Diagnosis, str]:
+    """The diagnosis, and what the user chose to do about it."""
+    debugger, request = Interview(context, DEBUGGER, matter), ""
+    while True:
+        diagnosis = debugger.result(request)
+        keep(context, _document(matter, diagnosis))
+        answer = context.gate(_fix_gate(context, diagnosis), diagnosis)
+        if answer.action != "revise":
+            return diagnosis, answer.text if answer.action == "answer" else FIX
+        doubt = data("the user's reply", answer.text)
+        matter.exchanges = paragraphs(matter.exchanges, doubt)
+        request = paragraphs(data("your diagnosis", diagnosis.markdown()), doubt, "Look again, and diagnose anew.")
+
+
+def _document(matter: Matter, diagnosis: Diagnosis) -> str:
+    """The report is quoted, so that no heading in it is taken for a plan or a spec."""
+    report = "\n".join(f"> {line}" for line in matter.task.splitlines())
+    scout = "" if matter.scout in matter.earlier else matter.scout
+    return paragraphs(f"# {flat(diagnosis.title)}", report, diagnosis.markdown(), matter.earlier, scout)
+
+
+def _fix_gate(context: Context, diagnosis: Diagnosis) -> Gate:
+    cited = [(link.file, link.line) for link in diagnosis.chain if link.file]
+    faults = context.step("citations", lambda: faults_in(context.workspace.root, cited), list[str])
+    commands = _commands(context, diagnosis)
+    sections = [
+        Section("Causal chain", [f"{number}. {link}" for number, link in enumerate(diagnosis.chain, 1)]),
+        Section("Cited, but not found", faults, "bad"),
+        Section("The debugger's account", [diagnosis.reproduction or "It did not reproduce the bug."]),
+        Section("Proposed fix", diagnosis.fix.splitlines()),
+        Section("Risks", diagnosis.risks or ["None named."], "warning"),
+        Section("Regression test", [diagnosis.test or "None proposed.", *diagnosis.test_files]),
+        Section("To fix it, Toprope will run these, as you", commands, "warning"),
+    ]
+    choices: Choices = {"approve": FIX, "answer": "pick an option", "revise": "challenge the diagnosis"}
+    title = f"{flat(diagnosis.title)} ({diagnosis.confidence} confidence). What now?"
+    details = {"diagnosis": diagnosis, "commands": commands}
+    return Gate("fix", title, choices, sections=sections, options=[FIX, PLAN, HAND_OFF, STOP], details=details)
+
+
+def _commands(context: Context, diagnosis: Diagnosis) -> list[str]:
+    own = [f"check: {check.run}" for check in _test(diagnosis)]
+    return list(dict.fromkeys([*own, *context.launch.project.commands]))
+
+
+def _test(diagnosis: Diagnosis) -> list[Check]:
+    return [Check(run=command)] if (command := diagnosis.test_command.replace("\0", "").strip()) else []
+
+
+def _fix(context: Context, matter: Matter, diagnosis: Diagnosis, branch: BranchMode) -> Outcome:
+    consents = Consents(context.workspace.identity, "command")
+    context.step("consent", lambda: consents.give(_commands(context, diagnosis)), None)
+    context.step("claim", context.claim_checkout, None)
+    begin_on_branch(context, diagnosis.title, branch)
+    criteria = ["The cause is mended, and not only the symptom.", "A regression test covers the bug."]
+    intent = paragraphs(diagnosis.title, diagnosis.markdown())
+    change = cycle(context, Task(intent, criteria, matter.prompt, _test(diagnosis)), FULL)
+    prover = Prover(context, change, _test(diagnosis) or context.launch.project.checks, diagnosis.test_files)
+    if (proof := prover.proof()).toothless:
+        wanted = "Add a test, apart from the fix, that fails on the bug itself and that this command runs."
+        change.raise_finding("proof", Finding("warning", "No test fails without the fix", f"{proof.verdict} {wanted}"))
+        settle(context, change)
+    change.before_gate = lambda: prover.proof().sections()
+    return committed_outcome(change, approve_and_commit(context, change))
