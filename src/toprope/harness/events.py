@@ -13,6 +13,13 @@ class Started(Struct):
     model: str | None = None
 
 
+class Asked(Struct):
+    """What the user typed. Only transcripts have it."""
+
+    text: str
+    at: float | None = None
+
+
 class Said(Struct):
     text: str
 
@@ -46,7 +53,7 @@ class Failed(Struct):
     """The CLI would go on retrying, and should be stopped now."""
 
 
-Event = Started | Said | ToolCall | ToolResult | Spent | Answered | Failed
+Event = Started | Asked | Said | ToolCall | ToolResult | Spent | Answered | Failed
 
 _LOGIN = re.compile(r"\b401\b|unauthori[sz]ed|authenticat|api.?key|not logged in|/login|sign in again", re.IGNORECASE)
 _LIMIT = re.compile(r"\b429\b|(rate|usage|session|weekly).limit|hit your limit|quota", re.IGNORECASE)
