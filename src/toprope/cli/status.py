@@ -7,7 +7,16 @@ import click
 
 from toprope.cli.output import echo, json_option, print_json
 from toprope.cli.show import exit_code, run_as_json, run_line, show_run
-from toprope.engine.runs import UNFINISHED, as_it_stands, find_run, get_run, runs_here, select_runs
+from toprope.engine.runs import (
+    ASKED_FOR,
+    UNFINISHED,
+    as_it_stands,
+    find_run,
+    get_run,
+    runs_here,
+    select_runs,
+    suggestions_here,
+)
 
 
 @click.command(epilog="Example: toprope status --all")
@@ -16,19 +25,26 @@ from toprope.engine.runs import UNFINISHED, as_it_stands, find_run, get_run, run
 @json_option
 def status(name: str | None, everywhere: bool, as_json: bool) -> None:
     """Show where a run stands, and what to type next."""
+    suggestions = [] if name or everywhere else suggestions_here(Path.cwd())
     if everywhere:
-        found = select_runs(f"state in {UNFINISHED}", limit=-1) + select_runs(f"+state not in {UNFINISHED}")
+        found = select_runs(f"state in {UNFINISHED}", limit=-1)
+        found += select_runs(f"+state not in {UNFINISHED} and {ASKED_FOR}")
     else:
-        found = [get_run(name)] if name else runs_here(Path.cwd())
-    runs = [as_it_stands(run) for run in found]
-    if len(runs) == 1 and not everywhere:
-        show_run(runs[0], as_json)
-    elif as_json:
-        print_json({"runs": [run_as_json(run) for run in runs]})
+        found = [get_run(name)] if name else runs_here(Path.cwd()) or suggestions
+    runs, others = [as_it_stands(run) for run in found], [run for run in suggestions if run not in found]
+    alone = len(runs) == 1 and not everywhere
+    if as_json:
+        shown = run_as_json(runs[0]) if alone else {"runs": [run_as_json(run) for run in runs]}
+        print_json(shown | ({"suggestions": [run_as_json(run) for run in others]} if others else {}))
+        return
+    if alone:
+        show_run(runs[0], as_json=False)
     elif runs:
         click.echo("\n".join(map(run_line, runs)))
     else:
         echo(f'No runs {"yet" if everywhere else "in this checkout"}. Start one with `toprope work "what to change"`.')
+    for run in others:
+        echo(f"\nAlso waiting: {run.summary.reason} Take it up with `toprope learn {run.id}`.")
 
 
 @click.command(epilog="Example: toprope wait --timeout 90")

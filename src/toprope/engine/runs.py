@@ -17,6 +17,9 @@ from toprope.engine.gates import Gate, Outcome
 
 State = Literal["running", "waiting", "blocked", "done", "failed", "cancelled"]
 UNFINISHED = ("running", "waiting", "blocked")
+SUGGEST = "suggest"
+"""The workflow of runs that nobody asked for. A command means one of them only if it is named."""
+ASKED_FOR = f"workflow != '{SUGGEST}'"
 
 _COLUMNS = "id, workflow, title, checkout, state, summary, created, updated"
 
@@ -115,18 +118,26 @@ def runs_here(directory: Path) -> list[Run]:
     """The unfinished runs of the checkout around a folder or, if there are none, its latest run."""
     for folder in upwards(directory):
         place = str(folder)
-        found = select_runs(f"state in {UNFINISHED} and +checkout = ?", place) or select_runs(
-            "checkout = ?", place, limit=1
+        found = select_runs(f"state in {UNFINISHED} and +checkout = ? and {ASKED_FOR}", place) or select_runs(
+            f"checkout = ? and {ASKED_FOR}", place, limit=1
         )
         if found or (folder / ".git").exists():
             return found
     return []
 
 
+def suggestions_here(directory: Path) -> list[Run]:
+    """Those that wait for the user in the checkout around a folder."""
+    checkout = next((folder for folder in upwards(directory) if (folder / ".git").exists()), directory)
+    return select_runs("state in ('waiting', 'blocked') and +checkout = ? and workflow = ?", str(checkout), SUGGEST)
+
+
 def find_run(name: str | None, directory: Path) -> Run:
     if name:
         return get_run(name)
     found = runs_here(directory)
+    if not found and (waiting := suggestions_here(directory)):
+        raise UsageError("Only a suggested skill waits here.", f"Name it, as in `toprope learn {waiting[0].id}`.")
     if not found:
         raise UsageError("This checkout has no run.", 'Start one with `toprope work "what to change"`.')
     if len(found) > 1:
