@@ -5,6 +5,7 @@ import termios
 
 import click
 
+from toprope.cli import learn_prompt
 from toprope.cli.inspect import show_diff
 from toprope.cli.output import echo, styled
 from toprope.cli.show import show_run
@@ -25,6 +26,8 @@ def ask_at_terminal(run: Run, gate: Gate) -> Answer | None:
     show_run(run, as_json=False, with_next=False)
     echo()
     termios.tcflush(sys.stdin, termios.TCIFLUSH)  # Keys typed before the gate was shown are no answer to it.
+    if gate.kind in learn_prompt.PROMPTS:
+        return learn_prompt.PROMPTS[gate.kind](gate)
     if list(gate.choices) == ["answer"]:
         return _typed_answer(gate)
     message = None

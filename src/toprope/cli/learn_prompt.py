@@ -1,0 +1,33 @@
+"""`learn`'s gates at a terminal: a question, and the editor."""
+
+from pathlib import Path
+
+import click
+
+from toprope.cli.output import styled
+from toprope.engine.gates import Answer, Gate
+
+_MENUS = {
+    "skill-suggestion": {"y": "yes, write a draft", "p": "and prove it before saving", "n": "no, never", "q": "later"},
+    "skill-cases": {"y": "yes, run them", "n": "no, back to the draft", "q": "later"},
+}
+
+
+def _question(gate: Gate) -> Answer | None:
+    keys = {option[0]: option for option in gate.options}
+    click.echo("   ".join(f"{styled(key, bold=True, fg='cyan')} {label}" for key, label in _MENUS[gate.kind].items()))
+    while (typed := str(click.prompt(">", prompt_suffix=" ")).strip().lower()) not in ("q", "later"):
+        if option := keys.get(typed) or gate.option_named(typed):
+            return Answer("answer", option, via="terminal")
+    return None
+
+
+def _draft(gate: Gate) -> Answer | None:
+    file = Path(gate.details["file"])
+    edited = click.edit(file.read_text(encoding="utf-8"), extension=".md")
+    if edited is not None:
+        file.write_text(edited, encoding="utf-8")
+    return Answer("answer", "discard" if edited is None else "save", via="terminal")
+
+
+PROMPTS = {"skill-suggestion": _question, "skill-cases": _question, "skill-draft": _draft}

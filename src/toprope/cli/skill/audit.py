@@ -1,0 +1,53 @@
+"""`skill audit`."""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from toprope.base.text import plural
+from toprope.cli.output import echo, json_option, print_json
+
+if TYPE_CHECKING:
+    from toprope.flows.capture.audit import Entry
+
+HEADINGS = ["Skill", "Listed", "Loaded", "Uses", "Last used", "Last verdict", "Nearly the same as"]
+
+
+@click.command(epilog="Example: toprope skill audit --json")
+@json_option
+def audit(as_json: bool) -> None:
+    """Show what each skill of this project costs and does, and which to retire. It deletes nothing."""
+    from toprope.cli.show import columns
+    from toprope.flows.capture import audit as auditing
+    from toprope.vcs.workspace import Workspace
+
+    entries, sessions = auditing.audit(Workspace.at(Path.cwd()).root)
+    candidates = [entry for entry in entries if entry.retire_because]
+    if as_json:
+        print_json({"sessions": sessions, "skills": entries, "candidates": [entry.name for entry in candidates]})
+    elif not entries:
+        echo("This project has no skills. `toprope learn` makes one from a finished task.")
+    else:
+        heading, *rows = columns([HEADINGS, *map(_cells, entries)])
+        echo(heading, bold=True)
+        echo("\n".join(rows))
+        echo(
+            f"\nEstimated tokens: listed in every session ({sum(e.listing_tokens for e in entries):,} in all), and",
+            dim=True,
+        )
+        echo(f"loaded on each use. Uses are out of {plural(sessions, 'session')} on this machine.\n", dim=True)
+        echo("Candidates to retire" if candidates else "No skill is a candidate to retire.", bold=bool(candidates))
+        for entry in candidates:
+            echo(f"  {entry.path}: {'; '.join(entry.retire_because)}")
+
+
+def _cells(entry: "Entry") -> list[str]:
+    return [
+        entry.name,
+        *(f"{number:,}" for number in (entry.listing_tokens, entry.body_tokens, entry.uses)),
+        time.strftime("%Y-%m-%d", time.localtime(entry.last_used)) if entry.last_used else "never",
+        f"{entry.verdict.verdict} ({entry.verdict.lift:+.0%})" if entry.verdict else "not measured",
+        ", ".join(entry.near_duplicates),
+    ]

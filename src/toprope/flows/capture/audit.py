@@ -1,0 +1,111 @@
+"""What each of a project's skills costs, whether it is used, and whether it has been shown to help."""
+
+import re
+from collections.abc import Iterator
+from math import ceil
+from pathlib import Path
+
+from msgspec import Struct
+
+from toprope.evals.statistics import Estimate
+from toprope.evals.store import last_verdict
+from toprope.evals.transcript import skills_loaded
+from toprope.flows.capture.library import shown_path, skill_folders
+from toprope.harness.events import Asked, Event, ToolCall
+from toprope.harness.transcripts.finding import transcripts_in
+from toprope.harness.transcripts.reader import Transcript
+from toprope.skills.layout import MANIFEST
+from toprope.skills.manifest import Manifest, read_manifest
+
+CHARACTERS_PER_TOKEN = 4
+SIMILAR = 0.6
+ENOUGH_SESSIONS = 10
+_CALLED_BY_NAME = re.compile(r"""(?:<command-name>/|<skill name="|^/skill:|(?<!\S)\$)([\w-]+)""")
+
+
+class Entry(Struct):
+    name: str
+    path: str
+    listing_tokens: int
+    """In every session."""
+    body_tokens: int
+    """Each time it is loaded."""
+    uses: int = 0
+    """The sessions that loaded it."""
+    last_used: float | None = None
+    sessions_since_written: int = 0
+    near_duplicates: list[str] = []
+    verdict: Estimate | None = None
+    retire_because: list[str] = []
+
+
+def audit(root: Path) -> tuple[list[Entry], int]:
+    """Also gives the number of sessions that were read."""
+    folders = skill_folders(root)
+    manifests = {name: read_manifest(folder) for name, folder in folders.items()}
+    words = {name: _words(manifest) for name, manifest in manifests.items()}
+    sessions = [(found.path.stat().st_mtime, _used_in(found)) for found in transcripts_in(root)] if folders else []
+    entries = {name: _entry(name, folder, manifests[name], root, sessions) for name, folder in sorted(folders.items())}
+    for entry in entries.values():
+        twins = [
+            other for other in entries.values() if other is not entry and _alike(words[entry.name], words[other.name])
+        ]
+        entry.near_duplicates = [twin.name for twin in twins]
+        entry.retire_because = list(_reasons(entry, twins, readable=bool(manifests[entry.name])))
+    return list(entries.values()), len(sessions)
+
+
+def _entry(
+    name: str, folder: Path, manifest: Manifest | None, root: Path, sessions: list[tuple[float, set[str]]]
+) -> Entry:
+    listed = manifest and manifest.fields.get("disable-model-invocation") is not True
+    listing, body = name + manifest.description if manifest and listed else "", manifest.body if manifest else ""
+    used = [when for when, names in sessions if name in names or (manifest and manifest.name in names)]
+    written = (folder / MANIFEST).stat().st_mtime
+    return Entry(
+        name,
+        shown_path(folder, root),
+        listing_tokens=ceil(len(listing) / CHARACTERS_PER_TOKEN),
+        body_tokens=ceil(len(body) / CHARACTERS_PER_TOKEN),
+        uses=len(used),
+        last_used=max(used, default=None),
+        sessions_since_written=sum(when > written for when, _ in sessions),
+        verdict=last_verdict(folder),
+    )
+
+
+def _used_in(transcript: Transcript) -> set[str]:
+    return {name for event in transcript.events_backwards() for name in _skills_named(event)}
+
+
+def _skills_named(event: Event) -> set[str]:
+    if isinstance(event, Asked):
+        return set(_CALLED_BY_NAME.findall(event.text))
+    return skills_loaded(event) if isinstance(event, ToolCall) else set()
+
+
+def _words(manifest: Manifest | None) -> tuple[set[str], ...]:
+    texts = (manifest.description, manifest.body) if manifest else ("", "")
+    return tuple(set(re.findall(r"\w{3,}", text.lower())) for text in texts)
+
+
+def _alike(one: tuple[set[str], ...], other: tuple[set[str], ...]) -> bool:
+    """Twin descriptions compete for the same requests, and twin bodies say the same."""
+    return any(len(a & b) >= max(4, SIMILAR * len(a | b)) for a, b in zip(one, other, strict=True))
+
+
+def _reasons(entry: Entry, twins: list[Entry], readable: bool) -> Iterator[str]:
+    if not readable:
+        yield "its SKILL.md cannot be read"
+    if entry.verdict and entry.verdict.verdict == "hurts":
+        yield "its last eval says that it hurts"
+    if not entry.uses and entry.sessions_since_written >= ENOUGH_SESSIONS:
+        yield f"none of the {entry.sessions_since_written} sessions since it was written loaded it"
+    if twins and _standing(best := max(twins, key=_standing)) > _standing(entry):
+        yield f"it is nearly the same as {best.name}"
+
+
+def _standing(entry: Entry) -> tuple[float, int, str]:
+    """Of twins, the one that stays: by what it was shown to add, then by use."""
+    decided = entry.verdict and entry.verdict.verdict != "inconclusive"
+    return entry.verdict.lift if entry.verdict and decided else 0, entry.uses, entry.name

@@ -1,0 +1,72 @@
+"""A spec and eval cases for a draft, by an author who is not shown it."""
+
+from typing import Annotated, Literal
+
+import yaml
+from msgspec import Meta, Struct
+
+from toprope.base.secrets import HIDDEN
+from toprope.base.text import one_line
+from toprope.flows.capture.proof import REPLAY, VARIATION
+from toprope.flows.capture.tasks import Task
+from toprope.flows.roles import role
+from toprope.skills.layout import CASES, slug
+
+
+class Check(Struct):
+    kind: Literal["shell", "file_exists", "judge"]
+    value: str
+
+
+class Variation(Struct):
+    prompt: str
+    checks: Annotated[list[Check], Meta(min_length=1)]
+    setup: str = ""
+
+
+class Cases(Struct):
+    intent: Annotated[str, Meta(description="The outcome that the procedure is for, in a sentence.")]
+    trigger: Annotated[str, Meta(description="Completes: it should apply when ...")]
+    behavior: Annotated[str, Meta(description="A short name for the procedure.")]
+    requirement: Annotated[str, Meta(description="Completes: the agent SHALL ...")]
+    outcome: Annotated[str, Meta(description="What can be seen afterwards.")]
+    replay: Annotated[list[Check], Meta(description="The checks for the original request.")]
+    variations: Annotated[list[Variation], Meta(min_length=1, max_length=4)]
+
+
+CASE_AUTHOR = role("case-author", Cases)
+
+
+def spec_text(cases: Cases, name: str, existing: str | None, ids: list[str]) -> str:
+    """An existing spec is only added to."""
+    intent, trigger, behavior, requirement, outcome = (
+        one_line(text, 1000) for text in (cases.intent, cases.trigger, cases.behavior, cases.requirement, cases.outcome)
+    )
+    if existing and slug(behavior) in ids:
+        return existing
+    head = existing or f"# {name}\n\n## Intent\n\n{intent}\n\n## Triggers\n\n- **SHOULD** apply when {trigger}\n"
+    return (
+        f"{head.rstrip()}\n\n## Behaviors\n\n### Behavior: {behavior}\n\nThe agent SHALL {requirement}\n\n"
+        f"#### Scenario: A request like the original\n\n- **WHEN** {trigger}\n- **THEN** {outcome}\n"
+    )
+
+
+def case_files(cases: Cases, task: Task, start: str | None, head: str | None) -> dict[str, str]:
+    """There is a replay only if the commit that the task started on is known, and its request is whole."""
+    tag, files = task.id[:6], {}
+    if start and cases.replay and not any(gap in task.request for gap in (HIDDEN, "<home>")):
+        files[f"{REPLAY}-{tag}"] = Variation(task.request.replace("<project>", "."), cases.replay)
+    files |= {f"{VARIATION}-{tag}-{number}": case for number, case in enumerate(cases.variations, 1)}
+    return {f"{CASES}/{id}.yaml": _yaml(case, slug(cases.behavior), start or head) for id, case in files.items()}
+
+
+def _yaml(case: Variation, behavior: str, commit: str | None) -> str:
+    fields = {
+        "behavior": behavior,
+        "commit": commit,
+        "prompt": case.prompt,
+        "setup": case.setup,
+        "checks": [{check.kind: check.value} for check in case.checks],
+    }
+    given = {key: value for key, value in fields.items() if value}
+    return yaml.safe_dump(given, sort_keys=False, allow_unicode=True, width=120)

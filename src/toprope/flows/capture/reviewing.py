@@ -1,0 +1,64 @@
+"""The save gate. The user edits one file, in which all below the scissors is for reading only."""
+
+import difflib
+from typing import Literal, cast
+
+from msgspec import Struct
+
+from toprope.base.text import printable, read_text
+from toprope.engine.context import Context
+from toprope.engine.gates import Awaiting, Choices, Gate, Section
+from toprope.engine.journal import Step
+from toprope.flows.capture.drafts import Draft
+from toprope.flows.capture.library import shown_path
+from toprope.skills.layout import MANIFEST
+
+SCISSORS = "<!-- >8 Save to keep the skill, or leave without saving to discard it. From here on, nothing is kept. -->"
+Choice = Literal["save", "prove", "discard", "revise"]
+
+
+class Review(Struct):
+    choice: Choice
+    text: str
+    """As the user left it."""
+    wish: str = ""
+
+
+def review(context: Context, draft: Draft, faults: list[str]) -> Review:
+    file = draft.workshop / MANIFEST
+    proof = [draft.proof.section(draft.text, bool(draft.replaces))] if draft.proof else []
+    sections = [Section("Not saved", faults, "bad"), *proof, Section("Changes", _changes(draft))]
+
+    def ask(step: Step) -> Review:
+        if not (step.state and file.exists()):
+            below = "\n\n".join("\n".join([part.title, *part.lines]) for part in sections if part.lines)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(f"{draft.text}\n{SCISSORS}\n\n{printable(below)}\n", encoding="utf-8")
+        if not (answer := step.answer):
+            raise Awaiting(gate)
+        text = read_text(file).partition(SCISSORS[:12])[0].strip() + "\n"
+        if answer.action == "revise":
+            return Review("revise", text, answer.text)
+        return Review("save" if answer.action == "approve" else cast(Choice, answer.text), text)
+
+    path = shown_path(draft.destination / MANIFEST, context.workspace.root)
+    choices: Choices = {
+        "approve": "save it, with any edits that you made to the draft's file",
+        "revise": "have its author change it",
+        "answer": "prove: measure it first; discard: keep nothing",
+    }
+    whole = [] if draft.replaces else draft.text.splitlines()
+    gate = Gate(
+        "skill-draft",
+        f"Save {path}?",
+        choices,
+        sections=[Section("Draft", whole), *sections, Section("To edit it first", [str(file)])],
+        options=["save", "prove", "discard"],
+        details={"skill": draft.name, "path": path, "file": str(file), "proof": draft.proof and draft.proof.measures},
+    )
+    return context.awaited("save", ask, Review, (draft.files, draft.replaces))
+
+
+def _changes(draft: Draft) -> list[str]:
+    old, new = (draft.replaces or draft.text).splitlines(), draft.text.splitlines()
+    return list(difflib.unified_diff(old, new, lineterm=""))[2:]
