@@ -29,6 +29,14 @@ def test_work_in_a_sandbox_leaves_the_checkout_alone(repo):
     assert repo.git("show", "add-a-greeting:hello.txt") == "hello"
 
 
+def test_a_sub_folders_uncommitted_config_speaks_of_that_folder_in_the_sandbox(repo):
+    repo.sh("mkdir web; touch web/page; git add -A; git commit -qm 'Add web'")
+    repo.write("web/.toprope/config.yaml", "checks: [pwd > ~/checked]\nsandbox: {copy: [.env], setup: [cp .env ~/]}")
+    repo.write("web/.env", "secret")
+    run = repo.work("--quick", "--trust", "--sandbox", "x", cwd=repo.root / "web")
+    assert (repo.read(repo.home / "checked"), repo.read(repo.home / ".env")) == (f"{run['checkout']}/web\n", "secret")
+
+
 def test_a_run_that_cannot_start_leaves_no_sandbox(repo):
     assert "no sandbox" in repo.work("--sandbox", "main", expect=2)["error"]
     assert "codex" in repo.work("--sandbox", "x", "--harness", "codex", expect=None)["error"]

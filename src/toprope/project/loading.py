@@ -32,26 +32,27 @@ def find_config(directory: Path) -> Path | None:
     return next((file for file in files if file.is_file()), None)
 
 
-def _config_of_main_checkout(directory: Path, checkout: Path) -> Path | None:
-    """A linked worktree lacks a config that was never committed, and must not lose its checks for that."""
+def _main_checkout_of(checkout: Path) -> Path | None:
     link = checkout / ".git"
     git_dir = checkout / link.read_text().removeprefix("gitdir:").strip() if link.is_file() else link
-    if not (git_dir.match(".git/worktrees/*") and directory.is_relative_to(checkout)):
-        return None
-    return find_config(git_dir.resolve().parents[2] / directory.relative_to(checkout))
+    return git_dir.resolve().parents[2] if git_dir.match(".git/worktrees/*") else None
 
 
 def load_project(directory: Path, checkout: Path) -> Project:
-    file = find_config(directory) or _config_of_main_checkout(directory, checkout)
-    return project_from(file, read_text(file) if file else "", checkout)
+    """A linked worktree lacks a config that was never committed. It reads the main checkout's as if it were its own."""
+    file, root = find_config(directory), None
+    if not file and directory.is_relative_to(checkout) and (main := _main_checkout_of(checkout)):
+        file = find_config(main / directory.relative_to(checkout))
+        root = checkout / file.parent.parent.relative_to(main) if file and file.is_relative_to(main) else checkout
+    return project_from(file, read_text(file) if file else "", checkout, root)
 
 
-def project_from(file: Path | None, text: str, checkout: Path) -> Project:
+def project_from(file: Path | None, text: str, checkout: Path, root: Path | None = None) -> Project:
     """The project as it would be if its config file held this text."""
     user_file = config_dir() / "config.yaml"
     own = _read(file, text) if file else {}
     config = _with_defaults(_layer(_read(user_file, read_text(user_file)) if user_file.is_file() else {}, own))
-    root = file.parent.parent if file else checkout
+    root = root or (file.parent.parent if file else checkout)
     declared = _with_defaults(own)
     listed = (
         detect_checks(root if root.is_relative_to(checkout) else checkout) if config.checks is None else config.checks

@@ -88,5 +88,4 @@ def _copy_missing(source: Path, target: Path, sandbox: Path) -> None:
 def _config_folder(sandbox: Sandbox, project: Project) -> Path:
     """Where the config's paths start, within the repository."""
     root = Path(project.root)
-    checkouts = (sandbox.folder, Path(sandbox.repository))
-    return next((root.relative_to(checkout) for checkout in checkouts if root.is_relative_to(checkout)), Path())
+    return root.relative_to(sandbox.folder) if root.is_relative_to(sandbox.folder) else Path()
