@@ -1,6 +1,9 @@
 """`clone` and `sandbox`."""
 
 import copy
+import threading
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import click
@@ -57,7 +60,17 @@ def add(
 ) -> int:
     """Make a branch's sandbox, or finish making it, and print its folder."""
     found = chosen_repository(repository)
-    return _open(ensure_sandbox(found, _one(name, branch) or chosen_branch(found), base), trust, as_json)
+    branch = _one(name, branch) or chosen_branch(found)
+    threading.Thread(target=_warm_up, args=[found.root]).start()
+    return _open(ensure_sandbox(found, branch, base), trust, as_json)
+
+
+def _warm_up(checkout: Path) -> None:
+    """Loads what reads the config while git and tmux work, which takes about as long as they do."""
+    from toprope.project.loading import load_project
+
+    with suppress(TopropeError, OSError):
+        load_project(checkout, checkout)
 
 
 @sandbox.command(name="list", epilog="Example: toprope sandbox list --repository click")

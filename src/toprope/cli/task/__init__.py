@@ -1,10 +1,11 @@
-"""`task`. What starts runs is in a module of its own, so that listing does not wait for the engine to load."""
+"""`task`. Its commands load on demand, so that listing does not wait for the engine."""
 
 import click
 
 from toprope.cli.lazy import LazyGroup
 
-COMMANDS = dict.fromkeys(("create", "list", "get", "update-state", "delete", "restore"), "queue") | {"start": "start"}
+COMMANDS = {"create": "create", "start": "start"}
+COMMANDS |= dict.fromkeys(("list", "get", "update-state", "delete", "restore"), "queue")
 
 
 @click.group(cls=LazyGroup, package=__name__, groups={"Commands": COMMANDS}, epilog="Example: toprope task list")

@@ -7,11 +7,8 @@ from typing import get_args
 import click
 from msgspec.json import encode
 
-from toprope.base.errors import UsageError
 from toprope.base.text import one_line
-from toprope.cli.options import file_option, given_text
 from toprope.cli.output import echo, json_option, print_json
-from toprope.cli.places import chosen_repository, repository_option
 from toprope.sandboxes import tasks
 from toprope.sandboxes.clones import find_repository, main_checkout
 from toprope.sandboxes.tasks import Task, TaskState
@@ -28,20 +25,6 @@ TASK_ID = click.IntRange(1, 2**62)
 _STATE = State(get_args(TaskState))
 
 id_option = click.option("--id", "number", type=TASK_ID, metavar="ID", required=True, help="The task.")
-
-
-@click.command(epilog='Example: toprope task create "Add a --json flag to export" --flow lfg')
-@click.argument("words", metavar="BRIEF", nargs=-1)
-@file_option
-@repository_option
-@click.option("--flow", type=click.Choice(tasks.FLOWS, case_sensitive=False), default="work", help="By default, work.")
-@json_option
-def create(words: tuple[str, ...], file: str | None, repository: str | None, flow: str, as_json: bool) -> None:
-    """Add a task. For implement, the brief is the plan's path in the repository."""
-    if not (brief := given_text(words, file)):
-        raise UsageError("There is no brief.", 'Say what to do: toprope task create "Add a --json flag to export"')
-    task = tasks.create_task(brief, main_checkout(chosen_repository(repository)), flow)
-    _tell(task, as_json, f"Created task {task.id}. Start it with `toprope task start --id {task.id}`.")
 
 
 @click.command(name="list", epilog="Example: toprope task list --state waiting")
@@ -68,7 +51,7 @@ def get(number: int, as_json: bool) -> None:
     facts = [f"Task {task.id} is {task.state}: {task.flow} in {task.repository}."]
     facts += [time.strftime("Created %Y-%m-%d %H:%M.", time.localtime(task.created))]
     facts += [f"`toprope status {task.run}` shows its run."] if task.run else []
-    _tell(task, as_json, "\n".join([*facts, "", task.brief]))
+    tell(task, as_json, "\n".join([*facts, "", task.brief]))
 
 
 @click.command(name="update-state", epilog="Example: toprope task update-state --id 3 --state done")
@@ -77,7 +60,7 @@ def get(number: int, as_json: bool) -> None:
 @json_option
 def update_state(number: int, state: TaskState, as_json: bool) -> None:
     """Set the state of a task that has no unfinished run."""
-    _tell(tasks.set_state(number, state), as_json, f"Task {number} is {state}.")
+    tell(tasks.set_state(number, state), as_json, f"Task {number} is {state}.")
 
 
 @click.command(epilog="Example: toprope task delete --id 3")
@@ -85,7 +68,7 @@ def update_state(number: int, state: TaskState, as_json: bool) -> None:
 @json_option
 def delete(number: int, as_json: bool) -> None:
     """Take a task off the list. Its sandbox stays."""
-    _tell(tasks.delete_task(number), as_json, f"Deleted. To bring it back: toprope task restore --id {number}")
+    tell(tasks.delete_task(number), as_json, f"Deleted. To bring it back: toprope task restore --id {number}")
 
 
 @click.command(epilog="Example: toprope task restore --id 3")
@@ -93,7 +76,7 @@ def delete(number: int, as_json: bool) -> None:
 @json_option
 def restore(number: int, as_json: bool) -> None:
     """Bring back a deleted task."""
-    _tell(tasks.restore_task(number), as_json, f"Task {number} is back.")
+    tell(tasks.restore_task(number), as_json, f"Task {number} is back.")
 
 
 def task_lines(found: list[Task]) -> list[str]:
@@ -106,7 +89,7 @@ def task_lines(found: list[Task]) -> list[str]:
     ]
 
 
-def _tell(task: Task, as_json: bool, text: str) -> None:
+def tell(task: Task, as_json: bool, text: str) -> None:
     if as_json:
         print_json(task)
     else:
