@@ -15,6 +15,7 @@ from toprope.cli.output import at_terminal, echo
 from toprope.cli.progress import PlainProgress, progress_display
 from toprope.cli.show import exit_code, run_line, show_run
 from toprope.engine.driver import RUN_VARIABLE, Driver, Request
+from toprope.engine.gates import Answer
 from toprope.engine.launch import Launch, Overrides
 from toprope.engine.runs import Run, get_run
 from toprope.flows.notifying import notify
@@ -55,6 +56,15 @@ def carry_on(driver: Driver, driving: Driving) -> int:
             return exit_code(run)
         driver = Driver.take(run)
         driver.proceed(answer, Overrides(), run.summary.gate.id)
+
+
+def answer_in_background(run: Run, answer: Answer, gate_id: str) -> None:
+    driver = Driver.take(run)
+    try:
+        driver.proceed(answer, Overrides(), gate_id)
+        detach(driver)
+    finally:
+        driver.release()
 
 
 def detach(driver: Driver) -> None:

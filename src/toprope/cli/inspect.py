@@ -1,10 +1,8 @@
 """`diff` and `log`."""
 
-import codecs
 import json
 import sys
-import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +11,10 @@ from msgspec.json import decode
 
 from toprope.base.errors import UsageError
 from toprope.base.text import duration, one_line
+from toprope.cli.evidence import RunChange, step_name
 from toprope.cli.output import echo, json_option, print_json, styled
 from toprope.engine.journal import Attempt, Journal, Step
 from toprope.engine.runs import Run, find_run
-from toprope.engine.tracking import Tracker
-from toprope.flows.committing import records_of_run
-from toprope.project.topology import workspace_at
-from toprope.vcs.workspace import Snapshot, Workspace
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _BOOKKEEPING = {
@@ -34,6 +29,8 @@ _BOOKKEEPING = {
     "branch-name",
     "branch",
     *("plan", "plan-open", "plan-before", "plan-after", "plan-alone", "plan-sign", "document", "commits"),
+    "claim",
+    "files",
 }
 
 
@@ -44,12 +41,12 @@ def diff(name: str | None, as_json: bool) -> None:
     """Show a run's change, as its commit would hold it."""
     run = find_run(name, Path.cwd())
     if as_json:
-        workspace, old, new = _ends(run)
-        print_json({"run": run.id, "files": workspace.files(old, new), "diff": "".join(_patch_lines(run))})
+        change = RunChange.of(run)
+        print_json({"run": run.id, "files": change.files(), "diff": "".join(change.patch_lines())})
     elif sys.stdout.isatty():
         show_diff(run)
     else:
-        workspace, old, new = _ends(run)
+        workspace, old, new = RunChange.of(run)
         workspace.stream_patch(old, new, sys.stdout.buffer.write)
 
 
@@ -61,26 +58,7 @@ def show_diff(run: Run) -> None:
             + "\n"
         )
 
-    click.echo_via_pager(map(colour, _patch_lines(run)))
-
-
-def _ends(run: Run) -> tuple[Workspace, Snapshot, Snapshot]:
-    """The uncommitted change or, once there is none, all that the run committed."""
-    workspace = workspace_at(Path(run.checkout))
-    if snapshots := Tracker(run, workspace).recorded():
-        return workspace, snapshots.base, snapshots.candidate
-    old = {prefix: repository.empty_tree for prefix, repository in workspace.repositories.items()}
-    new, records = dict(old), records_of_run(run.id)
-    old |= {record.repository: record.parent_tree for record in reversed(records)}
-    return workspace, old, new | {record.repository: record.tree for record in records}
-
-
-def _patch_lines(run: Run) -> Iterator[str]:
-    workspace, old, new = _ends(run)
-    with tempfile.TemporaryFile() as patch:
-        workspace.stream_patch(old, new, patch.write)
-        patch.seek(0)
-        yield from codecs.iterdecode(patch, "utf-8", "replace")
+    click.echo_via_pager(map(colour, RunChange.of(run).patch_lines()))
 
 
 @click.command(epilog="Example: toprope log --step 4")
@@ -104,7 +82,7 @@ def log(name: str | None, number: int | None, full: bool, as_json: bool) -> None
         click.echo_via_pager(styled(text) for entry in entries for text in _in_full(entry))
     else:
         for entry in entries:
-            if entry["step"].rpartition("/")[2].partition("#")[0] not in _BOOKKEEPING:
+            if step_name(entry["step"]) not in _BOOKKEEPING:
                 echo(f"{entry['number']:>3}  {entry['step']}  {_gist(entry)}")
         echo(f"`toprope log {run.id} --step N` shows one in full.", err=True, dim=True)
 

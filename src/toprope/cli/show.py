@@ -12,7 +12,7 @@ from toprope.engine.gates import Gate, Section
 from toprope.engine.runs import Run
 
 STATE_COLOURS = {"running": "blue", "waiting": "yellow", "blocked": "red", "done": "green", "failed": "red"}
-_TONES = {"good": "green", "warning": "yellow", "bad": "red"}
+TONES = {"good": "green", "warning": "yellow", "bad": "red"}
 _EXIT_CODES = {"done": 0, "running": 3, "waiting": 3, "blocked": 4}
 _ARGUMENTS = {"revise": ' "what to change"', "answer": ' "your answer"', "waive": ' "the reason"'}
 _CHAT_SLICE = " --timeout 90"
@@ -119,7 +119,7 @@ def _show_section(section: Section) -> None:
     if section.lines:
         echo()
         if section.title:
-            echo(section.title, bold=True, fg=_TONES.get(section.tone))
+            echo(section.title, bold=True, fg=TONES.get(section.tone))
         echo("\n".join(f"  {line}".replace("\n", "\n    ").rstrip() for line in section.lines))
 
 

@@ -7,16 +7,7 @@ import click
 
 from toprope.cli.output import echo, json_option, print_json
 from toprope.cli.show import exit_code, run_as_json, run_line, show_run
-from toprope.engine.runs import (
-    ASKED_FOR,
-    UNFINISHED,
-    as_it_stands,
-    find_run,
-    get_run,
-    runs_here,
-    select_runs,
-    suggestions_here,
-)
+from toprope.engine.runs import as_it_stands, current_runs, find_run, get_run, runs_here, suggestions_here
 
 
 @click.command(epilog="Example: toprope status --all")
@@ -27,10 +18,11 @@ def status(name: str | None, everywhere: bool, as_json: bool) -> None:
     """Show where a run stands, and what to type next."""
     suggestions = [] if name or everywhere else suggestions_here(Path.cwd())
     if everywhere:
-        found = select_runs(f"state in {UNFINISHED}", limit=-1)
-        found += select_runs(f"+state not in {UNFINISHED} and {ASKED_FOR}")
+        found = current_runs()
+    elif name:
+        found = [get_run(name)]
     else:
-        found = [get_run(name)] if name else runs_here(Path.cwd()) or suggestions
+        found = runs_here(Path.cwd()) or suggestions
     runs, others = [as_it_stands(run) for run in found], [run for run in suggestions if run not in found]
     alone = len(runs) == 1 and not everywhere
     if as_json:

@@ -105,6 +105,12 @@ def select_runs(where: str, *values: object, limit: int = 20) -> list[Run]:
     return [_from_row(row) for row in rows]
 
 
+def current_runs() -> list[Run]:
+    """Every unfinished run, then the latest of the others."""
+    unfinished = select_runs(f"state in {UNFINISHED}", limit=-1)
+    return unfinished + select_runs(f"+state not in {UNFINISHED} and {ASKED_FOR}")
+
+
 def get_run(name: str) -> Run:
     """By its id, or the start of it."""
     found = select_runs("id >= ? and id < ?", name.lower(), f"{name.lower()}~", limit=2) if name else []

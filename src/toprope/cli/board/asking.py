@@ -1,0 +1,30 @@
+"""The question before an answer is sent, so that no single key passes a gate."""
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Vertical
+from textual.screen import ModalScreen
+from textual.widgets import Input, Static
+
+from toprope.base.text import printable
+
+
+class Ask(ModalScreen[str | None]):
+    """Gives what was typed, or None if the user backs out."""
+
+    BINDINGS = [Binding("escape", "dismiss", "back")]
+
+    def __init__(self, lines: list[str], placeholder: str, *, required: bool) -> None:
+        super().__init__()
+        self.lines, self.placeholder, self.required = lines, placeholder, required
+
+    def compose(self) -> ComposeResult:
+        with Vertical() as box:
+            box.border_subtitle = "enter sends · esc goes back"
+            yield Static(Text(printable("\n".join(self.lines))))
+            yield Input(placeholder=self.placeholder)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        if event.value.strip() or not self.required:
+            self.dismiss(event.value.strip())

@@ -1,0 +1,122 @@
+import asyncio
+import os
+
+import pytest
+from support.sandboxes import add
+from support.scripted import found
+from support.user import eventually
+
+from toprope.base.database import database
+from toprope.cli.board.app import Board
+
+
+@pytest.fixture
+def on_board(repo, monkeypatch):
+    """Runs a test's moves on the board at 80x24, in this process but with the user's environment alone."""
+    for name in list(os.environ):
+        monkeypatch.delenv(name)
+    for name, value in repo.env.items():
+        monkeypatch.setenv(name, value)
+
+    async def play(moves):
+        async with Board().run_test(size=(80, 24), notifications=True) as pilot:
+            await moves(pilot)
+
+    database.cache_clear()
+    yield lambda moves: asyncio.run(play(moves))
+    database.cache_clear()
+
+
+async def sees(pilot, *texts):
+    """Waits until the screen has them all, and gives the screen."""
+    for _ in range(300):
+        await pilot.pause()
+        screen = "\n".join(strip.text for strip in pilot.app.screen._compositor.render_strips())
+        if all(text in screen for text in texts):
+            return screen
+        await asyncio.sleep(0.1)
+    pytest.fail(f"{texts} never appeared on:\n{screen}")
+
+
+def test_those_that_need_the_user_come_first_and_the_board_is_live(repo, on_board):
+    other = repo.folder / "other"
+    repo.git("clone", "-q", repo.root, other)
+    repo.drive("work", "[b]Old[/b] \x1b[2J", "--quick", cwd=other, expect=3)
+    add(repo, "idle")
+    repo.toprope("task", "create", "Later")
+    rows = repo.toprope("board", "--json").json["rows"]
+    assert [(row["kind"], row["state"]) for row in rows] == [("run", "waiting"), ("task", "todo"), ("sandbox", "ready")]
+
+    async def moves(pilot):
+        await sees(pilot, "1 for you", "other  work: [b]Old[/b] \\x1b[2J", "work: Later", "idle")
+        await pilot.press("down", "down")
+        repo.agent("builder", "exit 1")
+        repo.toprope("task", "start", "--id", 1, expect=4)
+        screen = await sees(pilot, "2 for you", "repo-idle · port")
+        assert screen.count("work: Later") == 1
+        assert screen.index("waiting") < screen.index("blocked") < screen.index("ready")
+
+    on_board(moves)
+
+
+def test_a_gate_is_read_revised_and_approved(repo, on_board):
+    repo.configure(checks=["echo 12 tests passed"])
+    repo.agent("builder", "echo 'def greet(): pass' > hello.py; echo more >> notes.txt", "echo '# wave' >> hello.py")
+    suggestion = {"severity": "suggestion", "title": "Wave too", "detail": "It is kind.", "file": "hello.py", "line": 1}
+    repo.agent("reviewer", {"findings": [suggestion]}, found())
+    repo.work()
+
+    async def moves(pilot):
+        await pilot.press("enter")
+        await sees(pilot, "Commit this change?", "1+ def greet(): pass", "▲ F1 suggested: Wave too", "a approve")
+        await pilot.press("n")
+        await sees(pilot, "2+ more")
+        await pilot.press("n")
+        await sees(pilot, "│12 tests passed")
+        await pilot.press("n")
+        await sees(pilot, "It is kind.")
+
+        await pilot.press("tab", "down", "space", "a")
+        await sees(pilot, "Untick it")
+        await pilot.press("r", *"qs", "enter")
+        await sees(pilot, "1 for you", "2 files, +3")
+        assert "Wave too" in repo.prompt("builder") and "request: qs" in repo.prompt("builder")
+
+        await pilot.press("enter", "a")
+        await sees(pilot, "Add a greeting", "enter sends")
+        await pilot.press("escape")
+        assert repo.drive("status", expect=0)["state"] == "waiting"
+        await pilot.press("a", *"Greet", "enter")
+        await sees(pilot, "done", "0 for you")
+
+    on_board(moves)
+    assert repo.git("log", "-1", "--format=%s") == "Greet" and repo.committed_files() == ["hello.py", "notes.txt"]
+
+
+def test_an_answer_to_a_gate_that_has_since_changed_is_refused(repo, on_board):
+    repo.work("--quick")
+
+    async def moves(pilot):
+        await pilot.press("enter")
+        await sees(pilot, "1+ hello")
+        repo.drive("revise", "Twice", expect=3)
+        await pilot.press("a", "enter")
+        await sees(pilot, "is at gate")
+
+    on_board(moves)
+    assert repo.commit_count() == 1 and repo.approve()["state"] == "done"
+
+
+def test_it_jumps_to_a_session_and_back_in_a_real_terminal(repo, terminal):
+    def clients():
+        return repo.run("tmux", "list-clients", "-F", "#S").stdout
+
+    add(repo, "x")
+    terminal.type("unset TMUX; toprope board; echo left $?")
+    terminal.wait_for("1 sandbox")
+    terminal.press("s")
+    assert eventually(clients) == "repo-x\n"
+    repo.run("tmux", "detach-client", "-s", "repo-x")
+    terminal.wait_for("1 sandbox")
+    terminal.press("q")
+    terminal.wait_for("left 0")
