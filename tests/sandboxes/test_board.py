@@ -93,6 +93,24 @@ def test_a_gate_is_read_revised_and_approved(repo, on_board):
     assert repo.git("log", "-1", "--format=%s") == "Greet" and repo.committed_files() == ["hello.py", "notes.txt"]
 
 
+def test_a_qa_row_is_failed_with_what_was_seen(repo, on_board):
+    gate = "Gate('qa', 'Fine?', {'approve': 'go', 'revise': 'fix'}, qa={'Q1': 'It opens', 'Q2': 'It closes'})"
+    text = f"from toprope.api import Gate\ndef qa(context): return context.gate({gate})"
+    repo.write(repo.home / ".config/toprope/workflows/qa.py", text)
+    repo.toprope("workflow", "run", "qa", expect=3)
+
+    async def moves(pilot):
+        await pilot.press("enter")
+        await sees(pilot, "Q1 It opens")
+        await pilot.click("#failed", offset=(6, 2))
+        await pilot.press("r", *"stuck", "enter")
+        await sees(pilot, "done")
+
+    on_board(moves)
+    answer = repo.drive("status", expect=0)["result"]["value"]
+    assert answer == {"action": "revise", "text": "stuck", "failed": ["Q2"], "via": "terminal"}
+
+
 def test_an_answer_to_a_gate_that_has_since_changed_is_refused(repo, on_board):
     repo.work("--quick")
 

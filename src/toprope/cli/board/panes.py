@@ -74,6 +74,7 @@ def tick_lists(gate: Gate) -> ComposeResult:
     titles = {raised.id: f"{raised.id} {raised.finding.title}" for raised in _findings(gate)}
     offers = {
         "picks": ("Apply suggestions", {id: titles.get(id, id) for id in gate.suggestions}),
+        "failed": ("QA: tick what failed", {id: f"{id} {check}" for id, check in gate.qa.items()}),
         "include": ("Include files", {path: path for path in gate.includable}),
     }
     for field, (title, labels) in offers.items():
