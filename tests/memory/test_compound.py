@@ -75,8 +75,10 @@ def test_a_term_is_redefined_where_it_stands(glossary):
 
 
 def test_a_kill_leaves_one_learning(solved):
+    solved.git("branch", "-M", "main")
     for _ in each_kill(solved, "compound", "mode:auto", first=4, every=9):
         solved.toprope("resume")
+        assert "Flush the buffer" in solved.prompt("chronicler"), "after a merge, the last commit is the recent work"
         assert solved.git("status", "-s", "-uall") == f"?? CONCEPTS.md\n?? {PATH}"
         assert solved.read("CONCEPTS.md").count("Export") == 1
 

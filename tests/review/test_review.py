@@ -95,7 +95,9 @@ def test_a_reviewer_that_was_waived_is_no_pass(dirty):
 
 
 def test_mode_manual_fixes_what_is_picked_on_the_users_own_lines(dirty):
-    dirty.configure(checks=["grep -q mended app.txt"])
+    dirty.configure(
+        checks=["grep -q mended app.txt", {"run": "sed -i.bak '/^line 1$/d' app.txt; rm *.bak", "when": "final"}]
+    )
     dirty.agent("reviewer", found("critical", "warning", "suggestion"))
     assert "3 findings" in dirty.drive("review", expect=3)["reason"] and dirty.calls("builder") == 0
     assert "`F7` is not one of" in shown(dirty.drive("answer", "F7", expect=3))
@@ -105,7 +107,7 @@ def test_mode_manual_fixes_what_is_picked_on_the_users_own_lines(dirty):
     result = dirty.drive("resume", expect=0)["result"]
     assert [raised["status"] for raised in result["findings"]] == ["fixed", "declined", "fixed"]
     assert "A warning matter" not in dirty.prompt("builder") and "+mended" in dirty.prompt("verifier")
-    assert result["fixed_files"] == ["app.txt"] and "passed: grep" in result["text"]
+    assert result["fixed_files"] == ["app.txt"] and "passed: grep" in result["text"] and dirty.calls("reviewer") == 1
     assert dirty.git("status", "--porcelain", "--branch") == "## main\n M app.txt\nM  notes.txt\n?? new.txt"
     dirty.sh(f"git apply -R {result['text'].split()[-1]}")
     assert dirty.read("app.txt").endswith("buggy\n")

@@ -25,10 +25,16 @@ _AGENT_SETTINGS = re.compile(
 _NO_INTENT = "None was given. Take it from the change itself."
 
 
+class Appraised(Change):
+    """Its fixes are verified, and it gets no second review, which could reopen what the user chose to leave."""
+
+    needs_review = False
+
+
 def appraise(context: Context, target: Target, intent: str, role: Role[Any]) -> Change:
     trees = {at: Trees(None, None, old, old, target.new[at], target.new[at]) for at, old in target.old.items()}
     task = Task(paragraphs(intent, target.story) or _NO_INTENT)
-    change = Change(task, Policy((role,), fix_passes=2, may_be_empty=True), Snapshots(trees))
+    change = Appraised(task, Policy((role,), fix_passes=2, may_be_empty=True), Snapshots(trees))
     with _files_of(context, target) as place:
         review(place, change)
     if role is VALIDATOR and task.intent == _NO_INTENT:

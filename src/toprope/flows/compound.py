@@ -15,7 +15,7 @@ from toprope.flows.briefing import gather
 from toprope.flows.grounding import describe_learnings
 from toprope.flows.pages import Page, page_sections, read_page, slug, write_pages
 from toprope.flows.roles import role
-from toprope.flows.targets import Target, branch_work
+from toprope.flows.targets import Target, branch_work, find_target
 from toprope.flows.trust import require_trust_to_read
 from toprope.harness.prompts import data, paragraphs
 from toprope.project.learning_files import learning_text, with_term
@@ -50,7 +50,7 @@ def compound(context: Context, text: str = "", mode: Literal["manual", "auto"] =
     if not context.config.knowledge.write:
         return Outcome(TAKES_NONE, {"files": []})
     require_trust_to_read(context)
-    work = context.step("recent", lambda: branch_work(context), Target)
+    work = context.step("recent", lambda: _recent_work(context, told=bool(text)), Target)
     story, diff = paragraphs(text, work.story), gather(context, work.old, work.new).diff
     if not (story or diff):
         return Outcome("There is no recent work to learn from. Say what was solved: toprope compound TEXT", {}, 2)
@@ -80,6 +80,13 @@ def draft_learning(context: Context, story: str, diff: str = "") -> Draft:
         again = f"{twin} already covers this. Give its new text, keeping all that is still true."
         lesson = context.agent(CHRONICLER, paragraphs(prompt, again, data(twin, old))).value
     return context.step("draft", lambda: _draft(context, lesson, twin), Draft)
+
+
+def _recent_work(context: Context, *, told: bool) -> Target:
+    """With nothing else to go on, as after a merge, it is the last commit."""
+    work = branch_work(context)
+    has_commit = any(repository.position()[0] for repository in context.workspace.versioned.values())
+    return find_target(context, "HEAD") if work.old == work.new and has_commit and not told else work
 
 
 def _known(context: Context, query: str) -> str:

@@ -66,6 +66,7 @@ class Prover:
 
 
 def _try(context: Context, check: Check, snapshots: Snapshots, unfixed: Snapshot) -> Proof:
+    context.say("Proving the test on copies: first without the fix, where it should fail.")
     before = run_check_aside(context, check, snapshots, unfixed)
     runs, denial = {"Without the fix": before}, f"There is no proof: `{check.run}`"
     if before.status == "passed":

@@ -93,7 +93,6 @@ def _fix(context: Context, change: Change) -> tuple[list[str], list[str]]:
     require_trust(context, context.launch.project.commands)
     change.waivers |= prepare_checks(context)
     before = change.snapshots = context.step("take-over", lambda: _take_over(context), Snapshots)
-    change.reviewed = before.candidate
     settle(context, change)
     patch = context.run.folder / "fixes.patch"
 
