@@ -99,6 +99,7 @@ class Hub(HTTPServer):
         id = f"{thread['id']}-{len(comments)}"
         url = f"http://{HOST}/comments/{id}"
         comments.append({"id": id, "url": url, "body": body, "author": author, "viewerDidAuthor": login == "me"})
+        comments[-1]["pullRequestReview"] = {"authorCanPushToRepository": login in self.writers}
         return comments
 
     def merge(self, pull, method="SQUASH"):
@@ -204,9 +205,6 @@ class Operations:
     def delete_git(hub, given):
         hub.git("update-ref", "-d", given["id"])
 
-    def get_collaborators(hub, given):
-        return {"permission": "write" if given["id"].split("/")[0] in hub.writers else "read"}
-
     def get_actions_jobs(hub, given):
         steps = [{"name": "Run", "number": 1, "status": "completed", "conclusion": "failure"}]
         found = {"id": int(given["id"]), "name": "test", "run_id": 7, "run_attempt": 1 + (int(given["id"]) >= 100)}
@@ -235,7 +233,7 @@ def at_expected_head(hub, given):
 
 class Handler(BaseHTTPRequestHandler):
     def respond(self):
-        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length") or 0)) or "{}")
+        body = json.loads(b"".join(self.chunks()) or "{}")
         try:
             status, answer = 200, self.answer(body)
         except Refusal as refusal:
@@ -251,7 +249,16 @@ class Handler(BaseHTTPRequestHandler):
 
     do_GET = do_POST = do_PATCH = do_DELETE = respond
 
+    def chunks(self):
+        yield self.rfile.read(int(self.headers.get("Content-Length") or 0))
+        while self.headers.get("Transfer-Encoding") and (
+            chunk := self.rfile.read(int(self.rfile.readline(), 16) + 2)[:-2]
+        ):
+            yield chunk
+
     def answer(self, body):
+        if not self.headers.get("Authorization"):
+            raise Refusal("Requires authentication", 401)
         if self.path.endswith("/graphql"):
             variables = body.get("variables") or {}
             name = re.search(r"(?:query|mutation) (\w+)", body["query"])[1]

@@ -27,6 +27,8 @@ RESULTS = {
     "reviewer": {"findings": []},
     "validator": {"findings": [], "criteria": [{"criterion": "It greets", "met": True}]},
     "simplifier": {"findings": []},
+    "chronicler": {"title": ""},
+    "hook": {"status": "done", "summary": "Did it."},
     "shipper": {"title": "Greet the user", "body": "Says hello."},
 }
 LINES = "".join(f"line {number}\n" for number in range(1, 21))

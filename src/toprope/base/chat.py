@@ -4,7 +4,7 @@ import os
 
 from toprope.base.errors import TopropeError
 
-_MARKERS = ("CLAUDECODE", "CODEX_THREAD_ID", "PI_CODING_AGENT", "OPENCODE", "GEMINI_CLI")
+MARKERS = ("CLAUDECODE", "CODEX_THREAD_ID", "PI_CODING_AGENT", "OPENCODE", "GEMINI_CLI")
 _WAYS_OUT = {
     "CODEX_THREAD_ID": "Codex needs the rules that `toprope setup` writes to ~/.codex/rules/toprope.rules.",
     "CLAUDECODE": 'Claude Code needs "toprope:*" in `sandbox.excludedCommands`, which `toprope setup` adds.',
@@ -12,7 +12,7 @@ _WAYS_OUT = {
 
 
 def in_chat() -> bool:
-    return any(marker in os.environ for marker in _MARKERS)
+    return any(marker in os.environ for marker in MARKERS)
 
 
 def in_chats_sandbox() -> bool:

@@ -33,7 +33,7 @@ def approve(name: str | None, message: str | None, file: str | None, gate: str |
     text = given_text([message] if message else [], file)
     if not text and (message is not None or file):
         raise UsageError("The commit message is empty.", "Give one, or leave the option out to keep the one shown.")
-    return _reply(find_run(name, Path.cwd()), Answer("approve", message=text or None), gate, driving)
+    return _reply(find_run(name, Path.cwd(), to_answer=True), Answer("approve", message=text or None), gate, driving)
 
 
 @click.command(epilog='Example: toprope revise "Sort the keys" --pick F2')
@@ -97,7 +97,7 @@ def waive(
 @driving_options
 def resume(name: str | None, driving: Driving) -> int:
     """Go on with a blocked or interrupted run. No finished step is repeated."""
-    run = find_run(name, Path.cwd())
+    run = find_run(name, Path.cwd(), to_answer=True)
     if run.state == "done":
         show_run(run, driving.as_json)
         return 0
@@ -133,7 +133,9 @@ def _run_and_text(words: tuple[str, ...], file: str | None) -> tuple[Run, str]:
     is_run = re.fullmatch(r"[0-9a-f]{4,8}", first) and (
         (len(first) == 8 and len(words) > 1) or select_runs("id glob ?", f"{first}*", limit=1)
     )
-    return find_run(first if is_run else None, Path.cwd()), given_text(words[1:] if is_run else words, file)
+    return find_run(first if is_run else None, Path.cwd(), to_answer=True), given_text(
+        words[1:] if is_run else words, file
+    )
 
 
 def _listed_path(run: Run, path: str) -> str:

@@ -37,7 +37,8 @@ def start(request: Request, driving: Driving, directory: Path | None = None) -> 
 
 
 def carry_on(driver: Driver, driving: Driving) -> int:
-    if driving.detach and not in_chats_sandbox():  # There, a detached process dies with the command.
+    in_background = driving.detach or driver.launch.arguments.get("background")  # Babysitting is, after each answer.
+    if in_background and not in_chats_sandbox():  # There, a detached process dies with the command.
         detach(driver)
         show_run(driver.run, driving.as_json)
         return 0

@@ -29,8 +29,10 @@ class RunChange(NamedTuple):
 
     @classmethod
     def of(cls, run: Run) -> "RunChange":
-        """The uncommitted change or, once there is none, all that the run committed."""
+        """What the open gate is about, or the uncommitted change or, once there is none, all that the run committed."""
         workspace = workspace_at(Path(run.checkout))
+        if run.summary.gate and (trees := run.summary.gate.details.get("trees")):
+            return cls(workspace, *trees)
         if snapshots := Tracker(run, workspace).recorded():
             return cls(workspace, snapshots.base, snapshots.candidate)
         old = {prefix: repository.empty_tree for prefix, repository in workspace.repositories.items()}

@@ -138,10 +138,12 @@ def suggestions_here(directory: Path) -> list[Run]:
     return select_runs("state in ('waiting', 'blocked') and +checkout = ? and workflow = ?", str(checkout), SUGGEST)
 
 
-def find_run(name: str | None, directory: Path) -> Run:
+def find_run(name: str | None, directory: Path, *, to_answer: bool = False) -> Run:
+    """A run that is being driven, as one that babysits is for hours, cannot be the one `to_answer`."""
     if name:
         return get_run(name)
     found = runs_here(directory)
+    found = [run for run in found if to_answer and as_it_stands(run).state != "running"] or found
     if not found and (waiting := suggestions_here(directory)):
         raise UsageError("Only a suggested skill waits here.", f"Name it, as in `toprope learn {waiting[0].id}`.")
     if not found:

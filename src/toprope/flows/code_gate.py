@@ -99,6 +99,7 @@ def _gate(context: Context, change: Change, now: Snapshots, rejection: str, exhi
             ],
             "findings": change.findings,
             "reviewers": change.reviewers,
+            "trees": [now.base, now.candidate],
         },
     )
 

@@ -1,5 +1,7 @@
 """Commits a change, and records what is true of it."""
 
+import dataclasses
+
 from msgspec import Struct
 from msgspec.json import decode, encode
 from msgspec.structs import replace
@@ -41,7 +43,7 @@ class Record(Struct):
     """For files outside git, whose commit is only a snapshot of Toprope's."""
 
 
-def approve_and_commit(context: Context, change: Change) -> list[Record]:
+def approve_and_commit(context: Context, change: Change, *, bookkeeping: bool = False) -> list[Record]:
     """An unattended change comes to the gate only if git refuses it, or its hooks go on rewriting it."""
     rejection, unasked = "", 2 * change.policy.unattended
     while True:
@@ -51,7 +53,7 @@ def approve_and_commit(context: Context, change: Change) -> list[Record]:
             change.waivers[HOOKS] = answer.text
         if answer and change.task.qa:
             change.evidence["QA"] = [f"{row} passed: {check}" for row, check in change.task.qa.items()]
-        committed = commit_change(context, change, approved_via=answer.via if answer else None)
+        committed = commit_change(context, change, answer.via if answer else None, bookkeeping=bookkeeping)
         if not isinstance(committed, str):
             return committed
         approved, change.snapshots, rejection = change.snapshots.candidate, context.look(), committed
@@ -59,6 +61,11 @@ def approve_and_commit(context: Context, change: Change) -> list[Record]:
             change.note("A commit hook rewrote files of the change. They were checked and reviewed as they are now.")
             settle(context, change)
             rejection = ""
+
+
+def commit_unasked(context: Context, change: Change, *, bookkeeping: bool = False) -> list[Record]:
+    change.policy = dataclasses.replace(change.policy, unattended=True)
+    return approve_and_commit(context, change, bookkeeping=bookkeeping)
 
 
 def commit_change(

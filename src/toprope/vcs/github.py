@@ -1,8 +1,10 @@
 """One repository on GitHub, and what Toprope does there. People's text goes in on stdin, as JSON."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
+from urllib.parse import quote
 
 from msgspec import Struct
 from msgspec.json import encode
@@ -70,13 +72,8 @@ class GitHub:
         options = [self._flag, f"--head={head}", f"--base={base}", f"--title={title}", "--body-file=-"]
         return gh(self.directory, "pr", "create", *options, *["--draft"] * draft, stdin=body).split()[-1]
 
-    def has_write_access(self, login: str) -> bool:
-        try:
-            return self.rest("GET", f"collaborators/{login}/permission")["permission"] in ("admin", "write")
-        except GitHubError as error:
-            if isinstance(error, Unavailable) or not re.search("HTTP 40[34]", error.message):
-                raise
-            return False
+    def delete_branch(self, branch: str) -> None:
+        self.rest("DELETE", f"git/refs/heads/{quote(branch)}")
 
     def failed_log(self, job: int) -> str:
         try:
@@ -123,10 +120,13 @@ def pull_request_target(repository: Repository, remote: str) -> str | None:
     if not (address := Address.of(repository, remote)):
         return None
     named = [] if remote == "origin" else ["--", repository.git("remote", "get-url", "--", remote)]
+    surely_github = re.search(r"github|\.ghe\.com$", address.host)
     try:
-        return gh_json(repository.root, _Located, "repo", "view", fields(_Located), *named).url
+        url = gh_json(repository.root, _Located, "repo", "view", fields(_Located), *named).url
     except GitHubError as error:
-        is_unknown_host = re.search("known GitHub host|not on PATH|not logged in", error.message)
-        if re.search(r"github|\.ghe\.com$", address.host) or not (is_unknown_host or named):
+        is_unknown_host = re.search("none of the git remotes|not on PATH|not logged in", error.message)
+        if surely_github or address.host == os.environ.get("GH_HOST") or not (is_unknown_host or named):
             raise
         return None
+    # gh settles for any remote on GitHub, even a mirror's. A host without a dot is an ssh alias.
+    return url if surely_github or "." not in address.host or f"//{address.host}" in url else None

@@ -20,7 +20,9 @@ QUERY = """query PullRequestStatus($owner: String!, $name: String!, $number: Int
         pageInfo { hasNextPage endCursor }
         nodes {
           id isResolved path line
-          comments(last: 50) { nodes { id url body viewerDidAuthor author { __typename login } } }
+          comments(last: 50) { nodes {
+            id url body viewerDidAuthor author { __typename login } pullRequestReview { authorCanPushToRepository }
+          } }
         }
       }
       commits(last: 1) { nodes { commit { oid statusCheckRollup { contexts(first: 100, after: $checks) {
@@ -46,12 +48,21 @@ class Author(Wire):
     kind: str = field(name="__typename")
 
 
+class Review(Wire):
+    author_can_push_to_repository: bool
+
+
 class Remark(Wire):
     id: str
     url: str
     body: str
     viewer_did_author: bool
     author: Author | None
+    pull_request_review: Review | None
+
+    @property
+    def login(self) -> str:
+        return self.author.login if self.author else "a deleted account"
 
 
 class Thread(Wire):

@@ -39,8 +39,10 @@ def share_untracked(source: Repository, folder: Path) -> None:
 def _share(original: Path, copy: Path) -> None:
     if os.path.lexists(copy) or not copy.parent.is_dir():
         return
-    if original.name in DEPENDENCY_FOLDERS:
-        copy.symlink_to(original)
+    if original.name in DEPENDENCY_FOLDERS and original.is_dir():
+        copy.mkdir()  # An ignore rule for a folder does not cover a link to one.
+        for entry in original.iterdir():
+            (copy / entry.name).symlink_to(entry)
     elif original.is_file() and original.stat().st_size <= MAX_COPIED_BYTES:
         shutil.copy2(original, copy)
 

@@ -21,10 +21,6 @@ _OPERATIONS = {
 }
 
 
-class PushRejected(GitError):
-    """The remote's branch has moved on."""
-
-
 class Repository:
     private = False
     """True for the one that Toprope keeps of a folder without git."""
@@ -84,6 +80,11 @@ class Repository:
         ref = self.git.maybe("symbolic-ref", "--quiet", f"refs/remotes/{remote}/HEAD")
         return ref and ref.removeprefix(f"refs/remotes/{remote}/")
 
+    def ask_default_branch(self, remote: str) -> str | None:
+        """A clone knows it from the start. A repository that was given its remote later has to ask, once."""
+        self.git.maybe("remote", "set-head", "--auto", "--", remote)
+        return self.default_branch(remote)
+
     def contains(self, commit: str, ancestor: str) -> bool:
         return self.git.maybe("merge-base", "--is-ancestor", ancestor, commit) is not None
 
@@ -127,10 +128,7 @@ class Repository:
             return
         said = "\n".join(line for line in last_lines(complaint(done), 20) if not line.startswith(("hint:", "Done")))
         if re.search(r"\[rejected\] \((fetch first|non-fast-forward)\)", said):
-            raise PushRejected(
-                f"{remote}/{branch} has commits that yours does not, and Toprope never force-pushes.",
-                f"Bring them in with `git pull --rebase {remote} {branch}`, then resume.",
-            )
+            raise diverged(remote, branch)
         raise GitError(f"The push to {remote}/{branch} did not go through.\n{said}", "Mend the cause, then resume.")
 
     def recent_subjects(self, count: int = 12) -> str:
@@ -149,3 +147,10 @@ class Repository:
                     f"A {operation} is in progress in {self.root}.",
                     f"Finish it with `git {operation} --continue`, then try again.",
                 )
+
+
+def diverged(remote: str, branch: str) -> GitError:
+    return GitError(
+        f"{remote}/{branch} has commits that yours does not, and Toprope never force-pushes.",
+        f"Bring them in with `git pull --rebase {remote} {branch}`, then resume.",
+    )

@@ -1,0 +1,107 @@
+"""What leaves the checkout. Each step looks before it acts, so a crash never makes it happen twice."""
+
+import sys
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.json import decode
+from msgspec.structs import asdict
+
+from toprope.base import process
+from toprope.base.chat import MARKERS
+from toprope.base.errors import TopropeError
+from toprope.engine.context import Context
+from toprope.engine.driver import RUN_VARIABLE
+from toprope.flows.describing import Description
+from toprope.flows.evidence import with_evidence
+from toprope.flows.outgoing import Outgoing, has_moved
+from toprope.flows.verdicts import Judged
+from toprope.vcs.gh import PullRequest
+from toprope.vcs.git import Git
+from toprope.vcs.github import GitHub
+from toprope.vcs.repository import Repository
+from toprope.vcs.worktrees import list_worktrees
+
+
+class Shipped(Struct, omit_defaults=True):
+    repository: str
+    branch: str
+    head: str
+    base: str
+    url: str | None = None
+    babysit: str | None = None
+    """The run that watches the pull request."""
+
+
+def send(context: Context, part: Outgoing) -> bool:
+    """False if the branch is no longer what was approved."""
+    repository = context.workspace.repositories[part.prefix]
+
+    def act() -> bool:
+        if has_moved(context, [part]):
+            return False
+        if part.route == "local":
+            _fast_forward(repository, part)
+            return True
+        with context.progress.activity(f"push {part.prefix}{part.branch}") as activity:
+            repository.push(part.remote, part.head, part.remote_branch)
+            activity.result, activity.ok = "done", True
+        if not repository.upstream(part.branch):
+            repository.git.maybe("branch", f"--set-upstream-to={part.remote}/{part.remote_branch}", "--", part.branch)
+        return True
+
+    return context.step("push", act, bool, part.head)
+
+
+def open_or_update(context: Context, part: Outgoing, description: Description | None, draft: bool) -> str:
+    """Gives the pull request's URL. Of one that is open already, only the evidence is rewritten."""
+
+    def act() -> str:
+        github = GitHub(context.workspace.repositories[part.prefix].root, part.url)
+        if pull := next((p for p in github.pull_requests(part.owner, part.branch) if p.state == "OPEN"), None):
+            update_evidence(github, pull, part.commits)
+            return pull.url
+        if not description:
+            hint = "Reopen it and resume, or cancel and ship again for a new one."
+            raise TopropeError(f"The pull request of {part.branch} was closed while this run waited.", hint)
+        body = with_evidence(description.body, part.commits)
+        return github.open_pull_request(part.owner, part.branch, part.base, description.title, body, draft)
+
+    return context.step("pull-request", act, str, part.head)
+
+
+def update_evidence(github: GitHub, pull: PullRequest, commits: list[Judged]) -> None:
+    if (body := with_evidence(pull.body, commits)) != pull.body:
+        github.rest("PATCH", f"pulls/{pull.number}", body=body)
+
+
+def start_babysitting(context: Context, folder: Path, url: str, *options: str) -> str:
+    """As a run of its own, which outlives this one and claims no checkout. The command starts no second one."""
+
+    def start() -> str:
+        command = [sys.executable, "-P", "-m", "toprope", "babysit", "--json", *options, *_flags(context), url]
+        # Any flags that came from a chat have been confirmed for this run, and are not asked about twice.
+        env = {name: value for name, value in context.env.items() if name not in (RUN_VARIABLE, *MARKERS)}
+        done = process.run(command, folder, env=env)
+        if not done.ok and '"run"' not in done.stdout:
+            raise TopropeError(f"{url} is open, and cannot be watched.\n{done.stderr.strip()}")
+        return str(decode(done.stdout)["run"])
+
+    return context.step("babysit", start, str, url)
+
+
+def _flags(context: Context) -> list[str]:
+    flags = []
+    for name, given in asdict(context.launch.overrides).items():
+        values = given if isinstance(given, tuple) else [given]
+        flags += [f"--{name.replace('_', '-')}{'' if value is True else f'={value}'}" for value in values if value]
+    return flags
+
+
+def _fast_forward(repository: Repository, part: Outgoing) -> None:
+    """Where the base is checked out, its files have to come along."""
+    holder = next((found.path for found in list_worktrees(repository.git) if found.branch == part.base), None)
+    if holder and holder.exists():
+        Git(holder)("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", part.head)
+    else:
+        repository.git("fetch", "--no-tags", "--update-head-ok", ".", f"{part.head}:refs/heads/{part.base}")

@@ -1,0 +1,130 @@
+"""All that one `ship` is about to send out, and the gate that shows it."""
+
+from dataclasses import dataclass, field
+
+from toprope.base.text import plural
+from toprope.engine.context import Context
+from toprope.engine.gates import Answer, Awaiting, Choices, Gate, Section
+from toprope.engine.journal import Step
+from toprope.flows.describing import Description, ends
+from toprope.flows.hooks import Hook
+from toprope.flows.outgoing import Outgoing, has_moved
+from toprope.flows.pages import Page, page_sections
+from toprope.vcs.mirror import Mirroring
+from toprope.vcs.workspace import Workspace
+
+SHOWN_DIFF_LINES = 300
+LISTED = 40
+
+_EVIDENCE = "(A table of the checks and reviews behind each commit follows.)"
+
+
+@dataclass
+class Shipment:
+    babysit: bool
+    merge: bool
+    delete_branch: bool
+    parts: list[Outgoing] = field(default_factory=list)
+    descriptions: dict[str, Description] = field(default_factory=dict)
+    """For the pull requests that are yet to be opened, by repository."""
+    learning: list[Page] | None = None
+    """None until it has been looked for."""
+    hooks: list[Hook] = field(default_factory=list)
+    mirroring: Mirroring | None = None
+    cleared: set[str] = field(default_factory=set)
+    """The destinations that the user agreed to, with their commits and those that this run added."""
+
+    @property
+    def contents(self) -> set[str]:
+        destinations = {f"{part.prefix} {part.branch} {part.remote} {part.base}" for part in self.parts}
+        mirrored = {self.mirroring.tree} if self.mirroring and self.mirroring.changes else set()
+        return destinations | mirrored | {judged.commit for part in self.parts for judged in part.commits}
+
+    @property
+    def has_pull_request(self) -> bool:
+        return any(part.route == "pull request" for part in self.parts)
+
+
+def ask_to_ship(context: Context, shipment: Shipment) -> Answer | None:
+    """None if a branch has moved since it was shown, which voids any answer."""
+
+    def ask(step: Step) -> Answer | None:
+        if has_moved(context, shipment.parts):
+            return None
+        if step.answer:
+            return step.answer
+        raise Awaiting(_gate(context, shipment))
+
+    return context.awaited("ship", ask, Answer | None, (sorted(shipment.contents), shipment.descriptions))
+
+
+def uncommitted(workspace: Workspace) -> list[str]:
+    status = ("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+    return [at + row[3:] for at, repository in workspace.versioned.items() for row in repository.git.fields(*status)]
+
+
+def _gate(context: Context, shipment: Shipment) -> Gate:
+    parts, left_out, (old, new) = shipment.parts, uncommitted(context.workspace), ends(context, shipment.parts)
+    sections = [section for part in parts for section in _part_sections(context, shipment, part)]
+    sections += [*page_sections(shipment.learning or []), *_mirror_sections(shipment.mirroring)]
+    sections += [
+        Section("Hooks", [str(hook) for hook in shipment.hooks]),
+        Section("Afterwards", [_afterwards(shipment)] * shipment.has_pull_request),
+        Section("Uncommitted, and not going out", _first(left_out), "warning"),
+    ]
+    choices: Choices = {"approve": "ship it"}
+    if shipment.descriptions or left_out:
+        choices["revise"] = "change the title or body" if shipment.descriptions else "with --include, add a file"
+    if shipment.learning:
+        choices["waive"] = "ship it without the learning"
+    count = sum(len(part.commits) for part in parts)
+    title = f"Ship {plural(count, 'commit')}?" if count else "Nothing is committed. Is there anything to ship?"
+    if base := next((part.on_base for part in parts if part.on_base), None):
+        title = f"{base} is a base branch, and has commits that were never pushed. Ship them?"
+        choices["resume"] = "look again, once you have moved them to a branch with `git switch -c NAME`"
+    details = {"outgoing": parts, "descriptions": shipment.descriptions, "merge": shipment.merge, "trees": [old, new]}
+    files = [file.path for file in context.workspace.files(old, new)]
+    return Gate("ship", title, choices, False, sections, files, includable=left_out, details=details)
+
+
+def _part_sections(context: Context, shipment: Shipment, part: Outgoing) -> list[Section]:
+    place = f" in {part.prefix}" * bool(part.prefix)
+    sections = [
+        Section(f"Commits{place}", _first([str(judged) for judged in part.commits])),
+        Section(f"Not approved by you{place}", _unapproved_diff(context, part), "warning"),
+        Section("Destination", [part.destination], "warning" if part.on_base else "plain"),
+    ]
+    if part.opens_pull_request and (draft := shipment.descriptions.get(part.prefix)):
+        sections.append(Section("Pull request", [draft.title, "", *draft.body.splitlines(), "", _EVIDENCE]))
+    return sections
+
+
+def _unapproved_diff(context: Context, part: Outgoing) -> list[str]:
+    commits = [judged.commit for judged in part.commits if not judged.approved]
+    if not commits:
+        return []
+    git = context.workspace.repositories[part.prefix].git
+    options = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature", "--format=%n%h %s")
+    lines = git.raw("show", *options, *commits[:LISTED]).decode(errors="replace").strip().splitlines()
+    rest = ["… `toprope diff` shows it all."] * (len(lines) > SHOWN_DIFF_LINES or len(commits) > LISTED)
+    return [*(line[:400] for line in lines[:SHOWN_DIFF_LINES]), *rest]
+
+
+def _mirror_sections(mirroring: Mirroring | None) -> list[Section]:
+    if not mirroring:
+        return []
+    return [
+        Section(f"Mirrored to {mirroring.branch} of {mirroring.url}", _first(mirroring.changes)),
+        Section("Not mirrored, as they look like secrets", _first(mirroring.withheld), "warning"),
+    ]
+
+
+def _afterwards(shipment: Shipment) -> str:
+    if not shipment.babysit:
+        return "It is neither watched nor merged."
+    merging = f"merged once green{', and its branch deleted' * shipment.delete_branch}"
+    return f"It is watched in the background, and {merging if shipment.merge else 'not merged'}."
+
+
+def _first(lines: list[str]) -> list[str]:
+    return lines[:LISTED] + [f"and {len(lines) - LISTED:,} more"] * (len(lines) > LISTED)
