@@ -70,7 +70,7 @@ def _check_links(manifest: Manifest, texts: dict[Path, str], problems: Problems)
     root, queue = manifest.file.parent, [manifest.file]
     unvisited = set(texts) - {manifest.file}
     for file in queue:
-        for line, link in _local_links(texts[file]):
+        for link, line in _local_links(texts[file]).items():
             # Agents resolve a link from its file or from the skill's folder, so either will do.
             places = [Path(os.path.normpath(os.path.join(base, link))) for base in (file.parent, root)]
             target = next((place for place in places if os.path.exists(place)), places[0])
@@ -83,20 +83,23 @@ def _check_links(manifest: Manifest, texts: dict[Path, str], problems: Problems)
                 queue.append(target)
 
 
-def _local_links(text: str) -> Iterator[tuple[int, str]]:
+def _local_links(text: str) -> dict[str, int]:
+    """Each linked path, with the line on which it first appears."""
     if not re.search(_MAY_LINK, text):
-        return
+        return {}
     from urllib.parse import unquote
 
     import pyromark
 
+    links: dict[str, int] = {}
     encoded, line, counted = text.encode(), 1, 0
     for event, span in pyromark.events_with_range(text):
         match event:
             case {"Start": {"Link": {"dest_url": str(url)}} | {"Image": {"dest_url": str(url)}}} if "@" not in url:
                 if not re.match(_NOT_A_PATH, link := re.sub(_OWN_FOLDER, "", url)):
                     line, counted = line + encoded.count(b"\n", counted, span["start"]), span["start"]
-                    yield line, unquote(re.split("[#?]", link)[0])
+                    links.setdefault(unquote(re.split("[#?]", link)[0]), line)
+    return links
 
 
 def _check_hidden(file: Path, text: str, problems: Problems) -> None:

@@ -67,7 +67,7 @@ def _optional(manifest: Manifest) -> Iterator[Fault]:
         elif key in _SWITCHES and not isinstance(value, bool):
             yield "key-type", key, f"`{key}` should be true or false, without quotes.", ""
         elif key == "metadata" and not isinstance(value, dict | None):
-            yield "key-type", key, "`metadata` should hold indented `key: value` lines.", ""
+            yield "metadata-type", key, "Codex drops a skill whose `metadata` is not a mapping.", ""
         elif key == "compatibility" and not 0 < len(manifest.written(key)) <= MAX_COMPATIBILITY:
             yield "key-type", key, f"`compatibility` should be text of 1 to {MAX_COMPATIBILITY} characters.", ""
 

@@ -18,6 +18,7 @@ ERRORS = {
     "description-missing": "Add `description:`, saying what the skill does and when to use it.",
     "description-length": "Shorten the description to 1,024 characters, and move the rest into the body.",
     "value-misread": "Put the value in quotes.",
+    "metadata-type": "Put indented `key: value` lines under `metadata:`.",
     "name-clash": "Rename one of the two.",
     "spec-title": "Give the file one `# Title` line.",
     "spec-section-missing": "Add the section.",
