@@ -3,7 +3,6 @@
 import gc
 import os
 import signal
-import sqlite3
 import sys
 from typing import NoReturn
 
@@ -54,19 +53,26 @@ def _run() -> int:
     except TopropeError as error:
         print_error(error.message, error.hint)
         return error.exit_code
-    except sqlite3.Error as error:
-        hint = sandbox_advice() or "`toprope doctor` says where it is, and what is wrong."
-        print_error(f"Toprope cannot use its database: {error}.", hint)
     except OSError as error:
         print_error(
             f"{error.strerror or error}{f': {os.fsdecode(error.filename)}' if error.filename else ''}.",
             sandbox_advice(),
         )
     except Exception as error:
+        _print_unexpected(error)
+    return 1
+
+
+def _print_unexpected(error: Exception) -> None:
+    import sqlite3
+
+    if isinstance(error, sqlite3.Error):
+        hint = sandbox_advice() or "`toprope doctor` says where it is, and what is wrong."
+        print_error(f"Toprope cannot use its database: {error}.", hint)
+    else:
         print_error(
             f"This is a bug in Toprope: {type(error).__name__}: {error}", f"The traceback is in {_log_traceback()}."
         )
-    return 1
 
 
 def _log_traceback() -> str:

@@ -23,9 +23,13 @@ def echo(text: str = "", *, err: bool = False, **style: Any) -> None:
 def print_json(value: object) -> None:
     import json
 
-    from msgspec import to_builtins
+    click.echo(json.dumps(value, indent=2, default=_to_builtins))
 
-    click.echo(json.dumps(to_builtins(value), indent=2))
+
+def _to_builtins(value: object) -> object:
+    from msgspec import to_builtins  # Slow to import, and plain data needs none of it.
+
+    return to_builtins(value)
 
 
 def print_error(message: str, hint: str = "") -> None:

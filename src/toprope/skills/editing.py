@@ -1,17 +1,15 @@
 """Changes single frontmatter lines of SKILL.md, and no other byte."""
 
-import json
 import os
 import re
 from collections.abc import Callable
 from pathlib import Path
 
+from toprope.base.errors import UsageError
 from toprope.base.yaml import Document, YamlError
 from toprope.skills.fields import is_misread
-from toprope.skills.manifest import FRONTMATTER, parse_manifest
+from toprope.skills.manifest import FRONTMATTER, Manifest, parse_manifest
 from toprope.skills.rules import Problems
-
-FIXABLE = {"frontmatter-position", "frontmatter-delimiter", "frontmatter-yaml", "value-misread"}
 
 # A top-level key, and a value that starts on its line, with any lines that continue it.
 _FIELD = r"(?m)^(?P<key>[\w-]+):[ \t]+(?P<value>\S(?:[^\n]*\S)?(?:\s*\n[ \t]+\S(?:[^\n]*\S)?)*)"
@@ -32,12 +30,23 @@ def rewrite(file: Path, edit: Callable[[str], str]) -> bool:
 
 
 def with_field(text: str, key: str, value: str) -> str:
-    """The text, whose frontmatter can be read, with the key set on its own line or on a new last one."""
-    found = FRONTMATTER.match(text)
-    assert found
-    line, newline = f"{key}: {json.dumps(value)}", "\r\n" if found["yaml"].startswith("\r") else "\n"
-    yaml, count = re.subn(rf"(?m)^[\"']?{key}[\"']?[ \t]*:(?:[ \t]*[^\s#]+)?", line, found["yaml"])
-    return text[: found.start("yaml")] + (yaml if count else yaml + line + newline) + text[found.end("yaml") :]
+    """The text with a frontmatter key set to a word: on its own line, or on a new last one."""
+    line = f'{key}: "{value}"'
+    if found := FRONTMATTER.match(text):
+        yaml, count = re.subn(rf"(?m)^[\"']?{key}[\"']?[ \t]*:(?:[ \t]*[^\s#]+)?", line, found["yaml"])
+        added = "" if count else line + ("\r\n" if yaml.startswith("\r") else "\n")
+        text = text[: found.start("yaml")] + yaml + added + text[found.end("yaml") :]
+    if (manifest := _parsed(text)) and manifest.written(key) == value:
+        return text
+    raise UsageError(f"The frontmatter is laid out so that `{key}` cannot be set safely.", f"Add `{line}` yourself.")
+
+
+def _parsed(text: str) -> Manifest | None:
+    return parse_manifest(text.removeprefix("\ufeff"), Path(), Problems())
+
+
+def can_mend(file: Path) -> bool:
+    return mended(text := file.read_bytes().decode()) != text
 
 
 def mended(text: str) -> str:
@@ -46,7 +55,7 @@ def mended(text: str) -> str:
         return text
     mark = "\ufeff" if text.startswith("\ufeff") else ""
     after = f"{mark}---{re.sub(_FIELD, _quoted_if_needed, found['yaml'])}{text[found.end('yaml') :]}"
-    return after if parse_manifest(after.removeprefix(mark), Path(), Problems()) else text
+    return after if _parsed(after) else text
 
 
 def _quoted_if_needed(field: re.Match[str]) -> str:

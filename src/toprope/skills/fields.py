@@ -1,6 +1,5 @@
 """Checks SKILL.md against the Agent Skills format, and the keys that harnesses have added to it."""
 
-import re
 import unicodedata
 from collections.abc import Iterator
 
@@ -35,7 +34,7 @@ def is_misread(document: Document, key: str) -> bool:
     """Whether YAML takes this text for a number, a switch or a list, or its end for a comment."""
     value = (document.data or {}).get(key)
     if isinstance(value, str):
-        return bool(re.match(r"[ \t]+#\S", document.after_unquoted((key,))))
+        return bool(document.comment_after((key,))[1:2].strip())  # `# note` is meant as a comment, and `#12` is not.
     return value is not None
 
 
@@ -52,7 +51,7 @@ def _required(manifest: Manifest) -> Iterator[Fault]:
 
 
 def _name(manifest: Manifest) -> Iterator[Fault]:
-    name, folder = (unicodedata.normalize("NFKC", text) for text in (manifest.name, manifest.file.parent.name))
+    name, folder = (unicodedata.normalize("NFKC", text) for text in (manifest.name, manifest.file.parts[-2]))
     if name != (wanted := letters(name)):
         message = f"`{name}` is not lower-case letters and digits, joined by single hyphens."
         yield "name-format", "name", message, wanted and f"Write `name: {wanted}`."

@@ -1,17 +1,22 @@
 """Where a skill's files are. Names match by exact case, also on file systems that ignore it."""
 
+import errno
 import os
 import re
+import stat
+from codecs import BOM_UTF8
 from pathlib import Path
 
 from toprope.base.errors import UsageError
 from toprope.base.paths import upwards
-from toprope.base.text import read_text
+from toprope.base.text import MAX_FILE_BYTES
 from toprope.skills.rules import Problems
 
 MANIFEST, SPEC = "SKILL.md", "spec.md"
 CASES, FIXTURES = "evals/cases", "evals/fixtures"
 LEGACY_SPECS = ("SPEC.md", "spec.yaml")
+
+Entries = dict[str, os.DirEntry[str]]
 
 
 def names_in(folder: str | Path) -> list[str]:
@@ -19,6 +24,13 @@ def names_in(folder: str | Path) -> list[str]:
         return sorted(os.listdir(folder))
     except OSError:
         return []
+
+
+def entries_in(folder: str | Path) -> Entries:
+    try:
+        return {entry.name: entry for entry in os.scandir(folder)}
+    except OSError:
+        return {}
 
 
 def is_skill(folder: Path) -> bool:
@@ -39,18 +51,26 @@ def find_root(path: Path) -> Path:
     raise UsageError(message, "Give a skill's folder, or start one with `toprope skill new NAME`.")
 
 
-def read(file: Path, problems: Problems) -> str | None:
-    """The file's text, or None and a problem."""
+def read(file: str | Path, problems: Problems) -> str | None:
+    """The file's text, without a BOM and with plain newlines; or None, and a problem."""
+    line, hint = 1, ""
     try:
-        if not file.is_file():  # Reading a pipe would never end.
-            kind = "a link that loops or leads to no file" if file.is_symlink() else "not a regular file"
-            raise UsageError(f"{file} is {kind}.")
-        return read_text(file)
-    except UsageError as error:
-        placed = re.fullmatch(r":(\d+): (.*)", error.message.removeprefix(str(file)))
-        line, message = placed.groups() if placed else (1, error.message.replace(str(file), file.name))
-        problems.add("unreadable", file, int(line), message, error.hint)
-        return None
+        status = os.stat(file)
+        if not stat.S_ISREG(status.st_mode):  # Reading a pipe would never end.
+            message = "this is not a regular file."
+        elif status.st_size > MAX_FILE_BYTES:
+            message, hint = f"this is larger than the limit of {MAX_FILE_BYTES >> 20} MB.", "Shorten it."
+        else:
+            with open(file, "rb", buffering=0) as opened:
+                text = opened.read().removeprefix(BOM_UTF8).decode()
+            return text.replace("\r\n", "\n") if "\r" in text else text
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        message, hint = "this is not UTF-8 text.", "Save the file as UTF-8."
+    except OSError as error:
+        message = "this is a link that loops." if error.errno == errno.ELOOP else f"cannot read it: {error.strerror}."
+    problems.add("unreadable", Path(file), line, message, hint)
+    return None
 
 
 def slug(name: str) -> str:
@@ -61,6 +81,8 @@ def slug(name: str) -> str:
 
 def letters(name: str) -> str:
     """The name in lower case, with a hyphen for each run of what is not a letter or digit in any script."""
+    if name.isascii():
+        return re.sub("[^a-z0-9]+", "-", name.lower()).strip("-")
     import unicodedata
 
     kept = (c if unicodedata.category(c)[0] in "LMN" else " " for c in unicodedata.normalize("NFC", name.lower()))

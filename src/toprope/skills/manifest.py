@@ -41,8 +41,8 @@ class Manifest(NamedTuple):
 def read_manifest(root: Path, problems: Problems | None = None) -> Manifest | None:
     """None if the skill's SKILL.md cannot be read; `problems` is told why."""
     problems = Problems() if problems is None else problems
-    text = read(root / MANIFEST, problems)
-    return None if text is None else parse_manifest(text, root / MANIFEST, problems)
+    text = read(file := root / MANIFEST, problems)
+    return None if text is None else parse_manifest(text, file, problems)
 
 
 def parse_manifest(text: str, file: Path, problems: Problems) -> Manifest | None:

@@ -19,7 +19,7 @@ ERRORS = {
     "description-length": "Shorten the description to 1,024 characters, and move the rest into the body.",
     "value-misread": "Put the value in quotes.",
     "metadata-type": "Put indented `key: value` lines under `metadata:`.",
-    "name-clash": "Rename one of the two.",
+    "name-clash": "Rename one of the two: side by side, only one of them is loaded.",
     "spec-title": "Give the file one `# Title` line.",
     "spec-section-missing": "Add the section.",
     "spec-intent-empty": "Say in a sentence or two what the skill is for.",
@@ -65,6 +65,7 @@ WARNINGS = {
     "case-key-unknown": "Delete it; `toprope skill instructions evals` lists the fields.",
 }
 MENDS = ERRORS | WARNINGS
+FIXABLE = {"frontmatter-position", "frontmatter-delimiter", "frontmatter-yaml", "value-misread"}
 
 
 class Problem(NamedTuple):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from toprope.base.errors import UsageError
 from toprope.skills.guidance import guide
-from toprope.skills.layout import SPEC, letters, slug
+from toprope.skills.layout import SPEC, slug
 
 
 def scaffold(name: str, folder: Path | None) -> tuple[Path, str]:
@@ -13,7 +13,7 @@ def scaffold(name: str, folder: Path | None) -> tuple[Path, str]:
     name = " ".join(name.split())
     if not slug(name):
         raise UsageError(f"The name `{name}` has no letter or digit.", "Try `toprope skill new commit-conventions`.")
-    root = (folder or Path(slug(name) if name.isascii() else letters(name))).absolute()
+    root = (folder or Path(slug(name))).absolute()
     title = re.sub("(^|-)(.)", lambda word: f" {word[2].upper()}", name).strip() if name == slug(name) else name
     root.mkdir(parents=True, exist_ok=True)
     try:

@@ -3,68 +3,83 @@
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from toprope.base.errors import UsageError
-from toprope.skills.contents import UNSEARCHED
-from toprope.skills.editing import FIXABLE, mended, rewrite
-from toprope.skills.layout import MANIFEST, SPEC, nearest_root
-from toprope.skills.validation import Skill, validate
+from toprope.skills.folder import UNSEARCHED
+from toprope.skills.layout import MANIFEST, SPEC, Entries, entries_in, find_root
+from toprope.skills.rules import Problems
+from toprope.skills.validation import validate
 
 
-def roots_in(paths: Sequence[Path]) -> list[Path]:
+class Report(NamedTuple):
+    """What is kept of a validated skill: little, since a tree may hold thousands."""
+
+    root: str
+    name: str
+    name_line: int
+    fingerprint: int
+    """Equal for copies of one SKILL.md."""
+    behavior_ids: list[str] | None
+    """None without a valid spec."""
+    case_count: int
+    problems: Problems
+
+
+def roots_in(paths: Sequence[Path]) -> list[str]:
     """The skills at or below each path or, failing that, the one above it. One that is linked twice counts once."""
-    roots: dict[str, Path] = {}
+    roots: dict[tuple[int, int], str] = {}
     for path in paths:
-        found = list(_search(os.path.abspath(path), is_start=True)) or list(filter(None, [nearest_root(path)]))
-        if not found:
-            message = f"There is no {MANIFEST} or {SPEC} in, below or above {os.path.abspath(path)}."
-            raise UsageError(message, "Give a skill's folder, or start one with `toprope skill new NAME`.")
-        for root in found:
-            if (real := os.path.realpath(root)) not in roots or str(root) == real:
-                roots[real] = root
+        for root in list(_search(os.path.abspath(path), is_start=True)) or [str(find_root(path))]:
+            identity = (status := os.stat(root)).st_dev, status.st_ino
+            if identity not in roots or not os.path.islink(root):
+                roots[identity] = root
     return list(roots.values())
 
 
-def _search(folder: str, is_start: bool = False) -> Iterator[Path]:
-    try:
-        entries = {entry.name: entry for entry in os.scandir(folder)}
-    except OSError:
-        return
-    # Elsewhere in a tree, a spec.md or a skill.md is more likely some other document.
-    is_likely = is_start or os.path.dirname(folder).endswith("/skills")
-    if MANIFEST in entries or (is_likely and (SPEC in entries or MANIFEST.lower() in map(str.lower, entries))):
-        yield Path(folder)
-    for name, entry in sorted(entries.items()):
+def _search(folder: str, is_start: bool = False) -> Iterator[str]:
+    entries = entries_in(folder)
+    if MANIFEST in entries or _is_unfinished_skill(folder, entries, is_start):
+        yield folder
+    for name in sorted([name for name, entry in entries.items() if not entry.is_file(follow_symlinks=False)]):
+        entry = entries[name]
         if name in UNSEARCHED or (name == "fixtures" and folder.endswith("/evals")):
             continue
         if entry.is_dir(follow_symlinks=False):
             yield from _search(entry.path)
-        elif entry.is_symlink() and os.path.exists(f"{entry.path}/{MANIFEST}"):
-            yield Path(entry.path)
+        elif os.path.exists(f"{entry.path}/{MANIFEST}"):
+            yield entry.path
 
 
-def validate_all(roots: Sequence[Path]) -> list[Skill]:
-    skills = [validate(root) for root in roots]
-    anywhere: dict[str, Skill] = {}
-    beside: dict[tuple[Path, str], Skill] = {}
-    for skill in skills:
-        if (manifest := skill.manifest) and (name := manifest.name):
-            first, sibling = anywhere.setdefault(name, skill), beside.setdefault((skill.root.parent, name), skill)
-            line = manifest.frontmatter.line(("name",))
-            if sibling is not skill:
-                message = f"{sibling.root.name}/, beside this, is also named `{name}`, so only one of them is loaded."
-                skill.problems.add("name-clash", manifest.file, line, message)
-            elif first.manifest and first.manifest.text != manifest.text:
-                message = f"a different skill, in {os.path.relpath(first.root, skill.root)}, is also named `{name}`."
-                skill.problems.add("name-duplicate", manifest.file, line, message)
-    return skills
+def _is_unfinished_skill(folder: str, entries: Entries, is_start: bool) -> bool:
+    """Elsewhere in a tree, a spec.md or a skill.md is more likely some other document."""
+    is_likely = is_start or folder.rpartition("/")[0].endswith("/skills")
+    return is_likely and (SPEC in entries or MANIFEST.lower() in map(str.lower, entries))
 
 
-def fixable(skills: Sequence[Skill]) -> list[Path]:
-    files = dict.fromkeys(problem.file for skill in skills for problem in skill.problems if problem.rule in FIXABLE)
-    return [file for file in files if mended(text := file.read_bytes().decode()) != text]
+def validate_all(roots: Sequence[str]) -> list[Report]:
+    if len(roots) == 1:
+        return [_report(roots[0])]
+    from toprope.base.forking import forked_map
+
+    reports = forked_map(_report, roots)
+    _check_names([report for report in reports if report.name])
+    return reports
 
 
-def fix(skills: Sequence[Skill]) -> list[Path]:
-    """Makes the mechanical mends, and returns the files that changed."""
-    return [file for file in fixable(skills) if rewrite(file, mended)]
+def _report(root: str) -> Report:
+    _, manifest, spec, cases, problems = skill = validate(Path(root))
+    named = (manifest.name, manifest.frontmatter.line(("name",)), hash(manifest.text)) if manifest else ("", 1, 0)
+    ids = [behavior.id for behavior in spec.behaviors] if spec and skill.has_valid_spec else None
+    return Report(root, *named, ids, len(cases), problems)
+
+
+def _check_names(reports: list[Report]) -> None:
+    anywhere: dict[str, Report] = {}
+    beside: dict[tuple[str, str], Report] = {}
+    for report in reports:
+        first = anywhere.setdefault(report.name, report)
+        sibling = beside.setdefault((report.root.rpartition("/")[0], report.name), report)
+        rule, other = ("name-duplicate", first) if sibling is report else ("name-clash", sibling)
+        if sibling is not report or first.fingerprint != report.fingerprint:
+            message = f"the skill in {os.path.relpath(other.root, report.root)} is also named `{report.name}`."
+            report.problems.add(rule, Path(report.root, MANIFEST), report.name_line, message)

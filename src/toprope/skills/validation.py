@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from toprope.base.errors import UsageError
 from toprope.skills import stamp
-from toprope.skills.contents import check_contents
 from toprope.skills.fields import check_fields
-from toprope.skills.layout import LEGACY_SPECS, MANIFEST, SPEC, names_in
+from toprope.skills.folder import check_folder
+from toprope.skills.layout import LEGACY_SPECS, MANIFEST, SPEC, Entries, entries_in
 from toprope.skills.manifest import Manifest, read_manifest
 from toprope.skills.rules import Problems
 
@@ -36,8 +36,8 @@ class Skill(NamedTuple):
 
 def validate(root: Path) -> Skill:
     """Never raises for what is in the folder: see `problems` and `problems.errors`."""
-    root = Path(os.path.abspath(root))
-    names, problems = names_in(root), Problems()
+    root = root if root.is_absolute() and ".." not in root.parts else Path(os.path.abspath(root))
+    names, problems = entries_in(root), Problems()
     skill = Skill(root, _manifest(root, names, problems), _spec(root, names, problems), [], problems)
     if "evals" in names:
         from toprope.skills.cases import read_cases
@@ -45,7 +45,7 @@ def validate(root: Path) -> Skill:
         skill.cases.extend(read_cases(root, problems, skill.spec.ids if skill.spec and skill.has_valid_spec else None))
     if skill.manifest and skill.spec:
         _check_stamp(skill.manifest, problems)
-    problems.sort(key=lambda problem: (problem.file, problem.line))
+    problems.sort(key=lambda problem: (str(problem.file), problem.line))
     return skill
 
 
@@ -57,7 +57,7 @@ def load_valid(root: Path) -> Skill:
     return skill
 
 
-def _manifest(root: Path, names: list[str], problems: Problems) -> Manifest | None:
+def _manifest(root: Path, names: Entries, problems: Problems) -> Manifest | None:
     if MANIFEST not in names:
         if miscased := next((name for name in names if name.lower() == MANIFEST.lower()), None):
             problems.add("file-name-case", root / miscased, 1, f"harnesses look for {MANIFEST}, not {miscased}.")
@@ -66,11 +66,11 @@ def _manifest(root: Path, names: list[str], problems: Problems) -> Manifest | No
         return None
     if manifest := read_manifest(root, problems):
         check_fields(manifest, problems)
-        check_contents(manifest, problems)
+        check_folder(root, names, manifest, problems)
     return manifest
 
 
-def _spec(root: Path, names: list[str], problems: Problems) -> "Spec | None":
+def _spec(root: Path, names: Entries, problems: Problems) -> "Spec | None":
     if SPEC in names:
         from toprope.skills.spec import read_spec
 

@@ -1,16 +1,17 @@
 """`skill validate`."""
 
+import gc
 import os
 from pathlib import Path
 from typing import Any
 
 import click
 
-from toprope.base.text import plural
+from toprope.base.text import plural, printable
 from toprope.cli.output import echo, json_option, print_json, styled
-from toprope.skills import trees
-from toprope.skills.rules import Problem
-from toprope.skills.validation import Skill
+from toprope.skills import editing, trees
+from toprope.skills.rules import FIXABLE, Problem
+from toprope.skills.trees import Report
 
 _COLOURS = {"error": "red", "warning": "yellow"}
 
@@ -25,9 +26,10 @@ def validate(paths: tuple[Path, ...], strict: bool, fix: bool, as_sarif: bool, a
     """Check one skill, or every skill under some folders."""
     if as_sarif and as_json:
         raise click.UsageError("Give --sarif or --json, not both.", click.get_current_context())
+    gc.disable()  # Nothing here makes cycles, and collecting would only slow a large tree.
     roots = trees.roots_in(paths or [Path()])
     skills = trees.validate_all(roots)
-    if fixed := trees.fix(skills) if fix else []:
+    if fixed := [file for file in _fixable(skills) if editing.rewrite(file, editing.mended)] if fix else []:
         echo("\n".join(f"Fixed {_shown(file)}" for file in fixed), err=True)
         skills = trees.validate_all(roots)
     problems = [problem for skill in skills for problem in skill.problems]
@@ -38,46 +40,54 @@ def validate(paths: tuple[Path, ...], strict: bool, fix: bool, as_sarif: bool, a
     elif as_json:
         print_json(_report(skills, strict) | {"fixed": [_shown(file) for file in fixed]})
     else:
-        click.echo("\n".join([*map(_described, problems), _summary(skills, problems)]))
+        _show(problems)
+        echo(_summary(skills, problems))
     return int(not all(_passes(skill, strict) for skill in skills))
 
 
-def _passes(skill: Skill, strict: bool) -> bool:
+def _fixable(skills: list[Report]) -> list[Path]:
+    files = dict.fromkeys(problem.file for skill in skills for problem in skill.problems if problem.rule in FIXABLE)
+    return list(filter(editing.can_mend, files))
+
+
+def _passes(skill: Report, strict: bool) -> bool:
     return not (skill.problems if strict else skill.problems.errors)
 
 
 def _shown(path: Path) -> str:
-    return str(path).removeprefix(os.path.join(os.getcwd(), ""))
+    return str(path).removeprefix(f"{os.getcwd()}/")
 
 
-def _described(problem: Problem) -> str:
-    place = styled(f"{_shown(problem.file)}:{problem.line}:", bold=True)
-    severity = styled(problem.severity, fg=_COLOURS[problem.severity])
-    return f"{place} {severity} {problem.rule}: {styled(problem.message)}\n    {styled(problem.hint, dim=True)}"
+def _show(problems: list[Problem]) -> None:
+    severities = {severity: styled(severity, fg=colour) for severity, colour in _COLOURS.items()}
+    lines = []
+    for problem in problems:
+        place, said = f"{_shown(problem.file)}:{problem.line}", f"{problem.message}\n    {problem.hint}"
+        lines.append(f"{printable(place)}: {severities[problem.severity]} {problem.rule}: {printable(said)}\n")
+    click.echo("".join(lines), nl=False)
 
 
-def _summary(skills: list[Skill], problems: list[Problem]) -> str:
+def _summary(skills: list[Report], problems: list[Problem]) -> str:
     errors = sum(problem.severity == "error" for problem in problems)
     counts = f"{plural(errors, 'error')}, {plural(len(problems) - errors, 'warning')}" if problems else "no problems"
-    fixable = len(trees.fixable(skills))
+    fixable = len(_fixable(skills))
     offer = f" --fix can mend {plural(fixable, 'file')}." if fixable else ""
     return f"Checked {plural(len(skills), 'skill')}: {counts}.{offer}"
 
 
-def _report(skills: list[Skill], strict: bool) -> dict[str, Any]:
+def _report(skills: list[Report], strict: bool) -> dict[str, Any]:
     """Skillet's fields, which for a tree cover all of its skills, and a line for each skill."""
     issues: dict[str, list[dict[str, Any]]] = {"spec": [], "skill": [], "cases": [], "coverageIssues": []}
     for skill in skills:
         for problem in skill.problems:
             issues[_list_for(problem)].append(_issue(problem, skill.root))
-    specs = [skill.spec for skill in skills if skill.spec and skill.has_valid_spec]
     return {
         "ok": all(_passes(skill, strict) for skill in skills),
         **issues,
-        "coverageChecked": len(specs) == len(skills),
-        "behaviorIds": [behavior.id for spec in specs for behavior in spec.behaviors],
-        "caseCount": sum(len(skill.cases) for skill in skills),
-        "skills": [{"root": str(skill.root), "name": skill.name, "ok": _passes(skill, strict)} for skill in skills],
+        "coverageChecked": all(skill.behavior_ids is not None for skill in skills),
+        "behaviorIds": [id for skill in skills for id in skill.behavior_ids or []],
+        "caseCount": sum(skill.case_count for skill in skills),
+        "skills": [{"root": skill.root, "name": skill.name, "ok": _passes(skill, strict)} for skill in skills],
     }
 
 
@@ -89,7 +99,7 @@ def _list_for(problem: Problem) -> str:
     return "spec" if problem.file.stem.lower() == "spec" else "skill"
 
 
-def _issue(problem: Problem, root: Path) -> dict[str, Any]:
+def _issue(problem: Problem, root: str) -> dict[str, Any]:
     prefix = f"{problem.file.relative_to(root)}: " if _list_for(problem) in ("cases", "coverageIssues") else ""
     place = {"file": _shown(problem.file), "line": problem.line}
     return {

@@ -8,7 +8,8 @@ from toprope.base.errors import TopropeError, UsageError
 from toprope.skills.install.changes import Change, commit, plan
 from toprope.skills.install.content import Package, read_package
 from toprope.skills.install.discovery import Catalogue, Found, discover
-from toprope.skills.install.fetching import Checkout, Fetcher
+from toprope.skills.install.fetching import Checkout
+from toprope.skills.install.finding import Finder
 from toprope.skills.install.lock import Entry
 from toprope.skills.install.pinning import pinned
 from toprope.skills.install.placement import Placement, folder_name, placement_of
@@ -36,8 +37,8 @@ def add(
     """
     parsed = parse_source(source, scope.base) if isinstance(source, str) else source
     named_agents = scope.chosen(agents)
-    with Fetcher() as fetcher:
-        checkout = fetcher.fetch(parsed)
+    with Finder() as finder:
+        checkout = finder.fetch(parsed)
         catalogue = discover(checkout.start, full_depth)
         wanted = [*names, *filter(None, [parsed.skill])]
         picked = _named(checkout, catalogue, wanted) if wanted else choose(offered(checkout, catalogue))
@@ -46,7 +47,7 @@ def add(
             changes = []
             for found in picked:
                 if not (force or moved):
-                    _refuse_other_source(transaction, found.name, parsed)
+                    _refuse_other_source(transaction, finder, checkout, found)
                 placement = _placement(transaction, found.name, named_agents, copy)
                 changes.append(install(transaction, checkout, found, read_package(found.folder), placement, force))
             commit(transaction, changes)
@@ -91,11 +92,25 @@ def _refuse_shared_folders(transaction: Transaction, picked: list[Found]) -> Non
             raise TopropeError(message, "Install only one of them in this scope.")
 
 
-def _refuse_other_source(transaction: Transaction, name: str, source: Source) -> None:
-    old = transaction.lock.entries.get(name)
-    if old and not source.is_same(recorded_source(old, transaction.scope)):
-        message = f"`{name}` is already installed from {old['source']}, and this one is from {source.label}."
+def _refuse_other_source(transaction: Transaction, finder: Finder, checkout: Checkout, found: Found) -> None:
+    old = transaction.lock.entries.get(found.name)
+    if old and not _is_same_skill(finder, recorded_source(old, transaction.scope), checkout, found):
+        origin = " ".join(filter(None, (old["source"], old.get("skillPath"))))
+        message = (
+            f"`{found.name}` is already installed from {origin}, and this one from {checkout.source.label} is another."
+        )
         raise TopropeError(message, "To change its source, pass --force.")
+
+
+def _is_same_skill(finder: Finder, former: Source, checkout: Checkout, found: Found) -> bool:
+    """A local folder has many spellings, and a repository may have two skills of one name."""
+    if not (former.kind == checkout.source.kind == "local" or former.address == checkout.source.address):
+        return False
+    try:
+        there = finder.fetch(former) if former.kind == "local" else checkout._replace(source=former)
+        return finder.find(there, found.name).folder == found.folder
+    except TopropeError:
+        return False
 
 
 def _placement(transaction: Transaction, name: str, agents: list[str], copy: bool) -> Placement:

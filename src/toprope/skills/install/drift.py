@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from toprope.base.errors import TopropeError
-from toprope.skills.install.content import Files, authored, content_hash, read_installed, read_package
+from toprope.skills.install.content import Files, content_hash, read_installed
+from toprope.skills.install.finding import Finder
 from toprope.skills.install.lock import Entry
 from toprope.skills.install.placement import Placement, matches, placement_of
 from toprope.skills.install.scope import Scope
 from toprope.skills.install.sources import recorded_source
-from toprope.skills.install.transaction import Transaction, journal_file
-from toprope.skills.install.updating import Finder, is_locked
+from toprope.skills.install.transaction import Transaction
 
 _RESTORE = "Run `toprope skill restore{}`."
 # What each kind means, and its mend.
@@ -33,7 +32,7 @@ class Drift(NamedTuple):
 
 
 def drift(scope: Scope) -> list[Drift]:
-    if journal_file(scope).exists():
+    if scope.journal_file.exists():
         return [Drift("", "interrupted", scope.lock_file)]
     transaction = Transaction(scope)
     with Finder() as finder:
@@ -42,24 +41,14 @@ def drift(scope: Scope) -> list[Drift]:
 
 def _skill_drift(transaction: Transaction, finder: Finder, name: str) -> Iterator[Drift]:
     scope, entry = transaction.scope, transaction.lock.entries[name]
-    placement, pristine = placement_of(scope, name, entry), None
-    if entry.get("sourceType") == "local" and (pristine := _local_files(finder, scope, name, entry)) is None:
+    placement, pristine = placement_of(scope, name, entry), finder.local_files(scope, name, entry)
+    if entry.get("sourceType") == "local" and pristine is None:
         yield Drift(name, "source", Path(recorded_source(entry, scope).location))
     for path, is_link in (placement.paths or {placement.shared: False}).items():
         if not os.path.lexists(path):
             yield Drift(name, "missing", path)
         elif kind := _link_drift(placement, path) if is_link else _copy_drift(transaction, path, entry, pristine):
             yield Drift(name, kind, path)
-
-
-def _local_files(finder: Finder, scope: Scope, name: str, entry: Entry) -> Files | None:
-    """What the source gives, if that is still what the lock pins."""
-    try:
-        checkout = finder.fetch(recorded_source(entry, scope))
-        package = read_package((found := finder.find(checkout, name)).folder)
-    except TopropeError:
-        return None
-    return authored(package.files) if is_locked(checkout, found, package, entry) else None
 
 
 def _link_drift(placement: Placement, path: Path) -> str:

@@ -20,6 +20,7 @@ class Installed(NamedTuple):
 
 
 def installed(scope: Scope) -> list[Installed]:
+    _settle(scope)
     entries = Lock(scope).entries
     skills: dict[str, Installed] = {}
     names: dict[str, str] = {}
@@ -28,6 +29,14 @@ def installed(scope: Scope) -> list[Installed]:
             name = names.get(real := os.path.realpath(path)) or names.setdefault(real, skill_name(path))
             skills.setdefault(name, Installed(name, path, [], entries.get(name, {}))).agents.extend(agents)
     return [skills[name]._replace(agents=sorted(set(skills[name].agents))) for name in sorted(skills)]
+
+
+def _settle(scope: Scope) -> None:
+    if scope.journal_file.exists():
+        from toprope.skills.install.transaction import changing
+
+        with changing(scope):
+            pass
 
 
 def skill_folders(folder: str | Path) -> list[Path]:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from toprope.base.errors import UsageError
 from toprope.skills.install.changes import Change, commit, plan
-from toprope.skills.install.content import read_package
+from toprope.skills.install.content import content_hash, read_package
+from toprope.skills.install.finding import Finder
 from toprope.skills.install.pinning import placed
 from toprope.skills.install.placement import placement_of
 from toprope.skills.install.scope import Scope
@@ -14,15 +15,17 @@ from toprope.skills.install.transaction import Transaction, changing
 def remove(scope: Scope, names: Sequence[str], *, agents: Sequence[str] = (), force: bool = False) -> list[Change]:
     """`*` names every skill. With `agents`, the other agents keep theirs."""
     leaving = [] if "*" in agents else scope.chosen(agents)
-    with changing(scope) as transaction:
+    with changing(scope) as transaction, Finder() as finder:
         named = transaction.lock.named(names) if names else []
-        changes = [_removal(transaction, name, leaving, force) for name in named]
+        changes = [_removal(transaction, finder, name, leaving, force) for name in named]
         commit(transaction, changes)
     return changes
 
 
-def _removal(transaction: Transaction, name: str, leaving: list[str], force: bool) -> Change:
+def _removal(transaction: Transaction, finder: Finder, name: str, leaving: list[str], force: bool) -> Change:
     scope, entry = transaction.scope, transaction.lock.entries[name]
+    if "installedHash" not in entry and (pristine := finder.local_files(scope, name, entry)):
+        transaction.receipts.add(content_hash(pristine))  # The `skills` CLI hashes the source, not what it installs.
     now = placement_of(scope, name, entry)
     folders = {scope.folder(agent) for agent in leaving}
     staying = now._replace(agents=[agent for agent in now.agents if leaving and scope.folder(agent) not in folders])

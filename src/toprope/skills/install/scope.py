@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
+from toprope.base.paths import state_home
+from toprope.base.text import digest
 from toprope.skills.install.agents import AGENTS, SHARED_FOLDER, UNIVERSAL, Agent, expand, known_ids
 from toprope.skills.layout import names_in
 
@@ -30,6 +32,11 @@ class Scope:
             return self.base / "skills-lock.json"
         state = os.environ.get("XDG_STATE_HOME")
         return (Path(state, "skills") if state else self.base / ".agents") / ".skill-lock.json"
+
+    @property
+    def journal_file(self) -> Path:
+        """Exists while a command is changing this scope, or if one was killed."""
+        return state_home() / "skill-installs" / f"{digest(str(self.lock_file))}.json"
 
     def folder(self, agent_id: str = UNIVERSAL) -> Path:
         """Where the agent's skills go, with links resolved: two agents may turn out to share a folder."""

@@ -36,11 +36,10 @@ class Source(NamedTuple):
         short = re.fullmatch(_GITHUB, self.url) if self.kind == "github" else None
         return short[2] if short else self.url
 
-    def is_same(self, other: "Source") -> bool:
-        """Whether both name one repository, or one local folder lies in the other."""
-        if self.kind == other.kind == "local":
-            return os.path.commonpath([self.location, other.location]) in (self.location, other.location)
-        return len({source.url.rstrip("/").removesuffix(".git") for source in (self, other)}) == 1
+    @property
+    def address(self) -> str:
+        """The same for each spelling of one repository."""
+        return self.url.rstrip("/").removesuffix(".git").lower()
 
     def recorded(self, scope: Scope) -> Entry:
         if self.kind == "local" and not scope.is_user:

@@ -11,12 +11,12 @@ import signal
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from toprope.base.locks import slot
-from toprope.base.paths import state_dir, state_home
-from toprope.base.text import digest
+from toprope.base.paths import state_dir
 from toprope.skills.install.content import Files, write_files
 from toprope.skills.install.lock import Entry, Lock
 from toprope.skills.install.scope import Scope
@@ -36,13 +36,13 @@ class Transaction:
 
     def __init__(self, scope: Scope) -> None:
         self.scope, self.lock = scope, Lock(scope)
-        self._journal = journal_file(scope)
+        self._journal = scope.journal_file
         self._receipts = self._journal.with_suffix(".receipts")
 
-    @property
-    def receipts(self) -> list[str]:
+    @cached_property
+    def receipts(self) -> set[str]:
         """Hashes of all that was installed here. They tell a version that the lock has left behind from an edit."""
-        return self._receipts.read_text().split() if self._receipts.exists() else []
+        return set(self._receipts.read_text().split() if self._receipts.exists() else ())
 
     def commit(
         self, replacements: dict[Path, Replacement], entries: dict[str, Entry | None], receipts: list[str]
@@ -129,14 +129,10 @@ class Transaction:
 @contextmanager
 def changing(scope: Scope) -> Iterator[Transaction]:
     """Waits for other commands in this scope, and settles one that was killed."""
-    with slot(f"skills-{journal_file(scope).stem}", 1):
-        if journal_file(scope).exists():
+    with slot(f"skills-{scope.journal_file.stem}", 1):
+        if scope.journal_file.exists():
             Transaction(scope).recover()
         yield Transaction(Scope(scope.base, scope.is_user))
-
-
-def journal_file(scope: Scope) -> Path:
-    return state_home() / "skill-installs" / f"{digest(str(scope.lock_file))}.json"
 
 
 def _staged(path: Path, side: str) -> Path:

@@ -1,16 +1,14 @@
 """Moves locked skills to their source's newest state, or back to exactly what the lock pins."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from toprope.base.errors import TopropeError, UsageError
 from toprope.skills.install.adding import install
 from toprope.skills.install.changes import Change, commit
-from toprope.skills.install.content import Package, authored, content_hash, read_package
-from toprope.skills.install.discovery import Found, discover
-from toprope.skills.install.fetching import Checkout, Fetcher
-from toprope.skills.install.lock import Entry, source_hash
+from toprope.skills.install.content import read_package
+from toprope.skills.install.finding import Finder, is_locked
+from toprope.skills.install.lock import source_hash
 from toprope.skills.install.pinning import pinned, placed
 from toprope.skills.install.placement import placement_of
 from toprope.skills.install.scope import Scope
@@ -23,25 +21,6 @@ class Outcome(NamedTuple):
 
     changes: list[Change]
     failures: dict[str, TopropeError]
-
-
-class Finder(Fetcher):
-    """Finds locked skills in their sources, searching each source once."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._searched: dict[tuple[str, bool], dict[str, Found]] = {}
-
-    def find(self, checkout: Checkout, name: str) -> Found:
-        """Where the lock says that it is or, if it has moved, anywhere in the source."""
-        for whole, full_depth in ((False, False), (True, False), (True, True)):
-            with suppress(UsageError):
-                start = checkout.root if whole else checkout.start
-                if (key := (str(start), full_depth)) not in self._searched:
-                    self._searched[key] = discover(start, full_depth).skills
-                if found := self._searched[key].get(name):
-                    return found
-        raise TopropeError(f"{checkout.source.label} no longer has a loadable skill `{name}`.", "Your copy is kept.")
 
 
 def update(
@@ -102,10 +81,3 @@ def _restore(transaction: Transaction, finder: Finder, name: str, extra: list[st
     return install(
         transaction, checkout, found, package, placement, force, entry | (placed(placement) if extra else {})
     )
-
-
-def is_locked(checkout: Checkout, found: Found, package: Package, entry: Entry) -> bool:
-    """The source's hash leaves out symbolic links, so the hash of what gets installed must match too."""
-    recorded = source_hash(entry)
-    actual = checkout.tree_id(found.folder) if checkout.commit and len(recorded) == 40 else package.hash
-    return recorded == actual and entry.get("installedHash") in (None, content_hash(authored(package.files)))

@@ -1,0 +1,48 @@
+"""Finds a locked skill in its source again."""
+
+from contextlib import suppress
+
+from toprope.base.errors import TopropeError, UsageError
+from toprope.skills.install.content import Files, Package, authored, content_hash, read_package
+from toprope.skills.install.discovery import Found, discover
+from toprope.skills.install.fetching import Checkout, Fetcher
+from toprope.skills.install.lock import Entry, source_hash
+from toprope.skills.install.scope import Scope
+from toprope.skills.install.sources import recorded_source
+
+
+class Finder(Fetcher):
+    """Finds locked skills in their sources, searching each source once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._searched: dict[tuple[str, bool], dict[str, Found]] = {}
+
+    def find(self, checkout: Checkout, name: str) -> Found:
+        """Where the lock says that it is or, if it has moved, anywhere in the source."""
+        for whole, full_depth in ((False, False), (True, False), (True, True)):
+            with suppress(UsageError):
+                start = checkout.root if whole else checkout.start
+                if (key := (str(start), full_depth)) not in self._searched:
+                    self._searched[key] = discover(start, full_depth).skills
+                if found := self._searched[key].get(name):
+                    return found
+        raise TopropeError(f"{checkout.source.label} no longer has a loadable skill `{name}`.", "Your copy is kept.")
+
+    def local_files(self, scope: Scope, name: str, entry: Entry) -> Files | None:
+        """What a local source gives, if that is still what the lock pins."""
+        if entry.get("sourceType") != "local":
+            return None
+        try:
+            checkout = self.fetch(recorded_source(entry, scope))
+            package = read_package((found := self.find(checkout, name)).folder)
+        except TopropeError:
+            return None
+        return authored(package.files) if is_locked(checkout, found, package, entry) else None
+
+
+def is_locked(checkout: Checkout, found: Found, package: Package, entry: Entry) -> bool:
+    """The source's hash leaves out symbolic links, so the hash of what gets installed must match too."""
+    recorded = source_hash(entry)
+    actual = checkout.tree_id(found.folder) if checkout.commit and len(recorded) == 40 else package.hash
+    return recorded == actual and entry.get("installedHash") in (None, content_hash(authored(package.files)))
