@@ -87,6 +87,8 @@ class Document:
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             hint = "Indent with spaces, and quote a value that holds `: ` or starts with punctuation."
+            if re.search("(?m)(^ *-?|:)\xa0", self._text):
+                hint = "The file has non-breaking spaces. Replace them with plain ones."
             raise YamlError(self.source, line, f"this is not valid YAML: {error.problem}.", hint) from None
         except yaml.YAMLError:
             raise YamlError(self.source, 1, "this holds control characters.", "Save the file as UTF-8.") from None

@@ -11,7 +11,7 @@ from toprope.flows.capture.declines import Declines
 from toprope.flows.capture.library import shown_path
 from toprope.flows.capture.memory import DAILY_CAP, NOT_JUDGED, Memory
 from toprope.flows.capture.saving import restore
-from toprope.harness.registry import PLACES
+from toprope.harness.places import PLACES
 from toprope.harness.settings import Addition, apply_edits, edited_files, hook_entry, plan_edits
 from toprope.vcs.workspace import Workspace
 

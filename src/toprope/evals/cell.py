@@ -17,7 +17,7 @@ from toprope.evals.records import Rig
 from toprope.evals.toolchains import toolchains
 from toprope.harness.events import Event
 from toprope.harness.job import Job, JobFailedError, Reply, Role
-from toprope.harness.registry import PLACES
+from toprope.harness.places import PLACES
 from toprope.harness.running import run_job
 from toprope.vcs.git import user_environment
 

@@ -11,7 +11,8 @@ from toprope.base.locks import slot
 from toprope.evals.records import Rig
 from toprope.evals.toolchains import MANAGED
 from toprope.harness.cli import HomeFile
-from toprope.harness.registry import PLACES, Places, harness_for
+from toprope.harness.places import PLACES, Places
+from toprope.harness.registry import harness_for
 
 MAX_LOGIN_BYTES = 1 << 20
 

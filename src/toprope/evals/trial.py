@@ -18,7 +18,7 @@ from toprope.evals.transcript import Transcript
 from toprope.evals.triggers import TRIGGER, grade_trigger
 from toprope.harness.events import Event, Spent
 from toprope.harness.job import JobFailedError, Role
-from toprope.harness.registry import PLACES
+from toprope.harness.places import PLACES
 
 AGENT = Role("trial", str, writes=True)
 _GIT_STATE = "git status --short --branch | head -40; git branch --list | head -20; git log -5 --stat --format='%h %B'"

@@ -43,8 +43,8 @@ _FIELDS: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "fixture": ("a folder's name", _is_text),
     "setup": ("a shell script", lambda value: isinstance(value, str)),
     "commit": ("a commit id of 7 to 64 hex digits", lambda value: bool(re.fullmatch("[0-9a-fA-F]{7,64}", value))),
-    "trials": ("a whole number from 1", lambda value: _is_positive(value) and value == int(value)),
-    "timeout": ("a number of seconds above 0", lambda value: _is_positive(value)),
+    "trials": ("a whole number from 1, without quotes", lambda value: _is_positive(value) and value == int(value)),
+    "timeout": ("a number of seconds above 0, without quotes", lambda value: _is_positive(value)),
 }
 
 
@@ -138,4 +138,5 @@ def _check_references(root: Path, case: Case, document: Document, problems: Prob
         problems.add("case-behavior", file, document.line(("behavior",)), message, nearest(case.behavior, ids))
     if case.fixture and not (case.fixture in names_in(root / FIXTURES) and (root / FIXTURES / case.fixture).is_dir()):
         message = f"there is no folder `{case.fixture}` directly in {FIXTURES}/."
-        problems.add("case-fixture", file, document.line(("fixture",)), message)
+        hint = nearest(case.fixture, names_in(root / FIXTURES))
+        problems.add("case-fixture", file, document.line(("fixture",)), message, hint)

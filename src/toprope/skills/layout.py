@@ -63,7 +63,7 @@ def read(file: str | Path, problems: Problems) -> str | None:
         else:
             with open(file, "rb", buffering=0) as opened:
                 text = opened.read().removeprefix(BOM_UTF8).decode()
-            return text.replace("\r\n", "\n") if "\r" in text else text
+            return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         message, hint = "this is not UTF-8 text.", "Save the file as UTF-8."

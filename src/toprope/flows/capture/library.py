@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from toprope.harness.registry import PLACES, SHARED_SKILLS
+from toprope.harness.places import PLACES, SHARED_SKILLS
 from toprope.skills.layout import MANIFEST, names_in
 from toprope.skills.manifest import read_manifest
 

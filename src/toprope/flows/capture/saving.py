@@ -9,7 +9,7 @@ from toprope.base.database import database
 from toprope.base.errors import UsageError
 from toprope.flows.capture.drafts import Draft
 from toprope.flows.capture.library import folder_for, shown_path
-from toprope.harness.registry import PLACES
+from toprope.harness.places import PLACES
 from toprope.skills.layout import MANIFEST
 
 Files = dict[str, bytes | None]

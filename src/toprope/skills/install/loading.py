@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from toprope.harness.registry import PLACES, Places
+from toprope.harness.places import PLACES, Places
 from toprope.skills.install.inventory import skill_folders, skill_name
 
 _NOTES = {
