@@ -1,10 +1,11 @@
-"""Every arrow from a bug to its commit, and the proof."""
+"""Every arrow from a bug to its pull request, and the proof."""
 
 import pytest
 from support.clis import by_role, install_cli
 from support.killing import each_kill
 from support.model_server import Result
 from support.scripted import shown
+from support.shipping import follow
 
 SCOUT = {"summary": "One script adds.", "landmarks": [{"file": "add.sh", "line": 1, "note": "the sum"}]}
 DIAGNOSIS = {
@@ -64,7 +65,9 @@ def test_the_fix_gate_and_stopping_there(buggy):
         assert "Turn the sign." in buggy.prompt(role)
 
 
-def test_from_an_issue_to_a_proven_commit(buggy, hub):
+def test_from_an_issue_to_a_pull_request_with_its_proof(buggy, hub):
+    buggy.configure(knowledge={"write": False})
+    buggy.agent("shipper", {"title": "Add"})
     url = hub.add_issue(7, "Sums are $(wrong)", "## Phases\n2 and 2 make 0", ["Also on Mondays"])
     diagnose(buggy, f"{url}#issuecomment-1", "only here")
     assert all(text in buggy.prompt("debugger") for text in ("$(wrong)", "Also on Mondays", "only here"))
@@ -75,8 +78,10 @@ def test_from_an_issue_to_a_proven_commit(buggy, hub):
     buggy.agent("builder", TOOTHLESS, TEST)
     assert "There is no proof: `sh sums.sh` passes without" in shown(buggy.drive("revise", "Simpler", expect=3))
     assert "fails without the fix" in shown(buggy.drive("revise", "As it was", expect=3))
+    assert buggy.approve(expect=3)["gate"]["kind"] == "ship" and not hub.pulls
     run = buggy.approve()
-    assert "fails without the fix" in run["result"]["commits"][0]["evidence"]["Regression proof"][0]
+    assert "fails without the fix, and passes with it" in hub.pulls[1]["body"]
+    assert follow(buggy, run["result"]["shipped"][0]["babysit"])["result"]["ending"] == "ready"
     assert buggy.committed_files() == ["add.sh", "sums.sh"] and run["branch"] == "add-instead-of-subtracting"
     assert buggy.git("status", "--porcelain") == " M notes.txt"
 
@@ -86,6 +91,7 @@ def test_a_test_that_passes_without_the_fix_goes_back_once(buggy):
     diagnose(buggy)
     assert "fails without the fix" in shown(buggy.approve(expect=3))
     assert "No test fails without the fix" in buggy.prompt("builder") and buggy.calls("builder") == 2
+    assert "no remote to ship to" in buggy.approve()["result"]["text"]
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from toprope.flows.cycle import cycle, settle
 from toprope.flows.diagnosis import DEBUGGER, Diagnosis
 from toprope.flows.documents import keep
 from toprope.flows.handoff import hand_off
+from toprope.flows.onward import go_on_to_ship
 from toprope.flows.plan import plan
 from toprope.flows.plan_draft import flat
 from toprope.flows.proof import Prover
@@ -118,4 +119,4 @@ def _fix(context: Context, matter: Matter, diagnosis: Diagnosis, branch: BranchM
         change.raise_finding("proof", Finding("warning", "No test fails without the fix", f"{proof.verdict} {wanted}"))
         settle(context, change)
     change.before_gate = lambda: prover.proof().sections()
-    return committed_outcome(change, approve_and_commit(context, change))
+    return go_on_to_ship(context, committed_outcome(change, approve_and_commit(context, change)))
