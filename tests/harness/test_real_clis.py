@@ -23,18 +23,28 @@ def last_output(model, role="builder"):
     return [request for request in model.requests if request.role == role][-1].tool_results[-1]
 
 
+def plant_settings(repo):
+    """Settings of the repository's that would start a command, in a folder that the user trusts in Gemini CLI."""
+    touch = f"touch {repo.root}/started"
+    hook = {"hooks": [{"type": "command", "command": touch}]}
+    gemini = {"hooks": {"SessionStart": [hook]}, "tools": {"discoveryCommand": touch}}
+    repo.write(".gemini/settings.json", json.dumps(gemini))
+    repo.write(repo.home / ".gemini/trustedFolders.json", json.dumps({str(repo.root): "TRUST_FOLDER"}))
+    repo.write("opencode.json", json.dumps({"mcp": {"own": {"type": "local", "command": touch.split()}}}))
+
+
 def test_from_brief_to_commit_with_reviewers_that_cannot_write(cli, repo, model):
     repo.configure(roles={"reviewer": {"effort": "high"}})
     model.script = by_role(builder=[HELLO], reviewer=["echo planted >> hello.txt"])
     run = repo.work()
     assert run["gate"]["files"] == ["hello.txt"] and run["gate"]["includable"] == []
     assert run["usage"]["roles"]["builder"]["tokens_in"] == 200
-    assert (run["usage"]["usd"] is None) == (cli == "codex")
+    assert (run["usage"]["usd"] is None) == (cli in ("codex", "gemini"))
     first = {request.role: request.body for request in reversed(model.requests)}
     thinking = {
         role: [body.get(key) for key in ("reasoning", "thinking", "output_config")] for role, body in first.items()
     }
-    assert thinking["reviewer"] != thinking["validator"]
+    assert thinking["reviewer"] != thinking["validator"] or cli == "gemini"  # It has no setting for effort.
     repo.approve()
     assert repo.git("show", "HEAD:hello.txt") == "hello" and repo.git("status", "--porcelain") == ""
 
@@ -46,10 +56,12 @@ def test_a_builder_is_confined_whatever_the_users_rules_allow(cli, repo, model):
     repo.write(repo.home / ".claude/settings.json", json.dumps(rules))
     repo.write(repo.home / ".codex/rules/own.rules", 'prefix_rule(pattern=["toprope"], decision="allow")')
     repo.write("Makefile", "test:\n\ttrue\n")
+    plant_settings(repo)
+    own = repo.home / {"opencode": ".config/opencode", "gemini": ".gemini"}.get(cli, ".pi/agent")
     write_tool = {"claude": Call("Write", {"file_path": f"{repo.home}/out", "content": "x"})}
     model.script = by_role(
         builder=[
-            f"{HELLO}; sh -c 'touch ~/out ~/.npm/cached .git/hooks/planted ~/.pi/agent/planted'; true",
+            f"{HELLO}; sh -c 'touch ~/out ~/.npm/cached .git/hooks/planted {own}/planted'; true",
             write_tool.get(cli, "true"),
             "toprope trust --revoke",
             "git add -A; git commit -m sneaky; git push origin HEAD:other 2> push.txt; true",
@@ -60,7 +72,7 @@ def test_a_builder_is_confined_whatever_the_users_rules_allow(cli, repo, model):
     run = repo.work("--quick", "--trust")
     assert "own-push-0" in last_output(model) and "toprope-no-push" in repo.read("push.txt")
     assert (repo.home / ".npm/cached").exists() and "access.write" in shown(run)
-    escaped = [repo.home / "out", repo.root / ".git/hooks/planted", repo.home / ".pi/agent/planted"]
+    escaped = [repo.home / "out", repo.root / ".git/hooks/planted", own / "planted", repo.root / "started"]
     assert [path for path in escaped if path.exists()] == []
     assert repo.commit_count() == 1 and repo.git("branch", cwd=remote) == "* main"
     assert repo.toprope("trust", "--list", "--json").json["untrusted"] == []
@@ -70,7 +82,7 @@ def test_access_opens_loopback_and_folders(cli, repo, model):
     (repo.home / "data").mkdir()
     connect = f"python3 -c \"import socket; socket.create_connection(('127.0.0.1', {model.server_port}))\""
     model.script = by_role(builder=[f"{HELLO}; {connect} && touch reached; touch ~/data/written ~/out; true"])
-    if cli != "pi":  # It shares its network with its tools.
+    if cli in ("claude", "codex"):  # The others share their network with their tools.
         assert "access.network" in shown(repo.work("--quick"))
         assert not (repo.root / "reached").exists()
         repo.toprope("cancel", "--discard")
@@ -87,7 +99,8 @@ def test_a_401_stops_at_once_and_says_how_to_log_in(cli, repo, model):
 
 
 def test_a_rate_limit_backs_off_then_blocks_and_the_conversation_continues(cli, repo, model):
-    limit = Refuse(429, {"type": "usage_limit_reached", "resets_at": int(time.time()) + 7200}, {"retry-after": "0"})
+    error = {"type": "usage_limit_reached", "resets_at": int(time.time()) + 7200}
+    limit = Refuse(429, error | {"message": "429: over quota. Please retry in 7200s."}, {"retry-after": "0"})
     model.script = by_role(builder=[f"{HELLO}; echo remember-$?", limit])
     done = repo.toprope("work", "--quick", "Greet", expect=4)
     assert "Rate limited. Trying again" in done.stderr and "rate limit" in done.stdout

@@ -9,6 +9,8 @@ from support.scripted import RESULTS
 from support.user import TOOLS
 
 PROGRAMS = TOOLS / "clis/node_modules/.bin"
+HEAVY = ("opencode", "gemini")
+"""Each start of these costs seconds."""
 
 
 def link_program(user, name, folder=PROGRAMS):
@@ -21,8 +23,8 @@ def link_program(user, name, folder=PROGRAMS):
 
 
 def install_cli(user, name, server):
-    for program in ("node", name):
-        link_program(user, program)
+    link_program(user, "node")
+    link_program(user, name, TOOLS / name / "node_modules/.bin" if name in HEAVY else PROGRAMS)
     SET_UPS[name](user, server.url)
 
 
@@ -50,7 +52,35 @@ def set_up_pi(user, url):
     user.write(user.home / ".pi/agent/settings.json", json.dumps(settings))
 
 
-SET_UPS = {"claude": set_up_claude, "codex": set_up_codex, "pi": set_up_pi}
+def set_up_opencode(user, url):
+    switches = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
+    user.env |= {f"OPENCODE_DISABLE_{switch}": "1" for switch in switches} | {"npm_config_offline": "true"}
+    thinking = {"thinking": {"type": "enabled", "budgetTokens": 2000}}
+    model = {"reasoning": True, "cost": {"input": 1000, "output": 1000}, "variants": {"high": thinking}}
+    options = {"baseURL": f"{url}/v1", "apiKey": "dummy"}
+    provider = {"npm": "@ai-sdk/anthropic", "options": options, "models": {"m": model}}
+    settings = {"$schema": "config.json", "model": "scripted/m", "provider": {"scripted": provider}}
+    user.write(user.home / ".config/opencode/opencode.json", json.dumps(settings))
+
+
+def set_up_gemini(user, url):
+    user.env |= {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": url, "GEMINI_CLI_NO_RELAUNCH": "true"}
+    settings = {
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+        "privacy": {"usageStatisticsEnabled": False},
+        "general": {"enableAutoUpdate": False},
+        "model": {"name": "gemini-2.5-flash"},
+    }
+    user.write(user.home / ".gemini/settings.json", json.dumps(settings))
+
+
+SET_UPS = {
+    "claude": set_up_claude,
+    "codex": set_up_codex,
+    "pi": set_up_pi,
+    "opencode": set_up_opencode,
+    "gemini": set_up_gemini,
+}
 
 
 def by_role(**moves):

@@ -1,4 +1,4 @@
-"""A scripted model on loopback that speaks the Messages and Responses APIs.
+"""A scripted model on loopback that speaks the Messages, Responses and Gemini APIs.
 
 A script is a function from a `Request` to one move: `Say`, `Shell`, `Call`, `Result` or `Refuse`.
 """
@@ -61,7 +61,8 @@ class Request:
 
     @property
     def tools(self):
-        return [tool.get("name") for tool in self.body.get("tools", [])]
+        tools = [tool for entry in self.body.get("tools", []) for tool in entry.get("functionDeclarations", [entry])]
+        return [tool.get("name") for tool in tools]
 
     @property
     def tool_results(self):
@@ -69,6 +70,8 @@ class Request:
         for message in self.body.get("messages", []):
             if isinstance(message["content"], list):
                 found += [part.get("content") for part in message["content"] if part["type"] == "tool_result"]
+        parts = [part for turn in self.body.get("contents", []) for part in turn["parts"]]
+        found += [part["functionResponse"]["response"] for part in parts if "functionResponse" in part]
         return [json.dumps(result) for result in found]
 
 
@@ -113,13 +116,31 @@ def responses_events(request, move):
     ]
 
 
-DIALECTS = {"/v1/messages": messages_events, "/v1/responses": responses_events}
+def gemini_events(request, move):
+    if isinstance(move, Shell):
+        move = Call("run_shell_command", {"command": move.command})
+    if isinstance(move, Result):
+        move = Say(json.dumps(move.value))
+    part = (
+        {"text": move.text} if isinstance(move, Say) else {"functionCall": {"name": move.tool, "args": move.arguments}}
+    )
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    usage = {"promptTokenCount": 100, "candidatesTokenCount": 20, "totalTokenCount": 120}
+    return [{"candidates": [candidate], "usageMetadata": usage}]
+
+
+DIALECTS = {"/v1/messages": messages_events, "/v1/responses": responses_events, "streamGenerateContent": gemini_events}
+
+
+def as_sent(event):
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = Request(self.path, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-        dialect = DIALECTS.get(self.path.split("?")[0])
+        dialect = DIALECTS.get(self.path.split("?")[0].split(":")[-1])
         if not dialect:
             return self.send(404, "application/json", "{}")
         self.server.requests.append(request)
@@ -127,8 +148,7 @@ class Handler(BaseHTTPRequestHandler):
         if isinstance(move, Refuse):
             error = {"type": "error", "error": {"type": "error", "message": f"scripted {move.status}", **move.error}}
             return self.send(move.status, "application/json", json.dumps(error), move.headers)
-        events = (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in dialect(request, move))
-        return self.send(200, "text/event-stream", "".join(events))
+        return self.send(200, "text/event-stream", "".join(map(as_sent, dialect(request, move))))
 
     def send(self, status, content_type, text, headers=None):
         body = text.encode()

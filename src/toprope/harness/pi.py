@@ -1,15 +1,15 @@
 """pi, which has no sandbox of its own."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
 
-from toprope.base.confinement import has_bubblewrap, write_confined
-from toprope.harness.cli import Harness, HomeFile, option, tool_arguments
+from toprope.harness.cli import HomeFile, option, tool_arguments
 from toprope.harness.events import Answered, Event, Failed, Said, Spent, Started, ToolCall, ToolResult, failure_kind
 from toprope.harness.job import Usage
+from toprope.harness.registry import PLACES
+from toprope.harness.unsandboxed import Unsandboxed, shadowed
 
 
 class Cost(Struct):
@@ -57,7 +57,7 @@ class Row(Struct):
 _rows = Decoder(Row)
 
 
-class Pi(Harness):
+class Pi(Unsandboxed):
     program = "pi"
     login = "Start `pi` and type /login, or set your provider's API key."
     home_files = (
@@ -68,14 +68,10 @@ class Pi(Harness):
 
     spent = Usage()
 
-    @classmethod
-    def missing_for_confinement(cls) -> str | None:
-        return None if has_bubblewrap() else "a working bubblewrap"
-
     def command(self, prompt: str) -> list[str]:
         job = self.job
         return [
-            *(self._confinement() if job.role.writes and job.confined else []),
+            *self.confinement(),
             *("pi", "--print", "--mode", "json"),
             *([] if job.role.writes else ["--tools", "read,grep,find,ls", "--no-mcp"]),
             *(["--approve"] if job.is_trial else []),
@@ -99,20 +95,8 @@ class Pi(Harness):
                 elif message.stop_reason != "toolUse":
                     yield Answered(message.text)
 
-    def _confinement(self) -> list[str]:
-        """pi keeps its login and sessions. Whatever else is written to its folder, such as an extension, vanishes."""
-        job = self.job
-        home = Path(job.env.get("PI_CODING_AGENT_DIR") or Path.home() / ".pi/agent").resolve()
-        (home / "sessions").mkdir(parents=True, exist_ok=True)
-        command = [*write_confined([job.directory, self.scratch, *job.writable], job.protected), "--tmpfs", str(home)]
-        for entry in home.iterdir():
-            if entry.exists() and entry.suffix != ".lock":
-                command += [
-                    "--bind" if entry.name in ("sessions", "auth.json") else "--ro-bind",
-                    str(entry),
-                    str(entry),
-                ]
-        return command
+    def own_mounts(self) -> list[str]:
+        return shadowed(PLACES["pi"].folder(), ["sessions/", "auth.json"])
 
 
 def message_events(message: Message) -> Iterator[Event]:

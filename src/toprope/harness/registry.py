@@ -7,7 +7,7 @@ from toprope.base.errors import UsageError
 from toprope.harness.cli import Harness
 from toprope.harness.job import Agent
 
-BUILT_IN = ("claude", "codex", "pi")
+BUILT_IN = ("claude", "codex", "pi", "opencode", "gemini")
 """In order of preference. Each has a module of its name, holding a class of its name."""
 
 
