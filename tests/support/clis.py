@@ -37,6 +37,7 @@ def set_up_codex(user, url):
     user.env["SCRIPTED_KEY"] = "dummy"
     user.write(
         user.home / ".codex/config.toml",
+        "allow_login_shell = false\n"  # /etc/profile would put the machine's own programs back on PATH.
         'model_provider = "scripted"\ncheck_for_update_on_startup = false\n[analytics]\nenabled = false\n'
         f'[model_providers.scripted]\nname = "scripted"\nbase_url = "{url}/v1"\nenv_key = "SCRIPTED_KEY"\n'
         'wire_api = "responses"\n',

@@ -20,12 +20,19 @@ def in_chats_sandbox() -> bool:
     return in_chat() and os.path.isdir(home := os.path.expanduser("~")) and not os.access(home, os.W_OK)
 
 
+def escalation_advice() -> list[str]:
+    """Under a rule that prompts, Codex still runs the confirmed command inside its sandbox."""
+    advice = "Ask for escalated permissions to run approve, answer, waive, trust, setup, persist or learn."
+    return [advice] if "CODEX_THREAD_ID" in os.environ else []
+
+
 def sandbox_advice() -> str:
     """What to allow. Empty outside a chat's sandbox."""
     if not in_chats_sandbox():
         return ""
     lines = [
         "This chat's sandbox is in the way. Run `toprope` as a command of its own: no pipe, redirect, $VARIABLE or cd.",
+        *escalation_advice(),
         *(advice for marker, advice in _WAYS_OUT.items() if marker in os.environ),
         "If that is missing, ask the user to run `toprope setup` in a terminal. Or they can make $TOPROPE_HOME and"
         " the repository's .git writable in the sandbox, and set `harness: host`.",

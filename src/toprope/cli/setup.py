@@ -18,12 +18,22 @@ from toprope.flows.setup import check_setup
     default="manual",
     help="With check, report drift, write nothing, and exit 1 if there is any.",
 )
+@click.option(
+    "--scope",
+    type=click.Choice(["user", "project"], case_sensitive=False),
+    help="Where the skills for your agent's chat go. By default, it asks.",
+)
+@click.option("--subagents", is_flag=True, help="Also write the subagent files that `harness: host` can use.")
+@click.option("--remove", is_flag=True, help="Take out the skills, rules and hooks that were installed.")
 @driving_options
-def setup(mode: str, driving: Driving) -> int:
-    """Detect this project's bases, checks and folders, and write its config."""
+def setup(mode: str, scope: str | None, subagents: bool, remove: bool, driving: Driving) -> int:
+    """Detect this project's bases, checks and folders, write its config, and install the chat skills."""
+    if mode == "check" and remove:
+        raise click.UsageError("mode:check changes nothing, so it cannot be given with --remove.")
     if mode == "check":
         return _check(driving.as_json)
-    return start(Request("setup", "this project", {}, writes=False, anywhere=True), driving)
+    arguments = {"scope": scope, "subagents": subagents, "remove": remove}
+    return start(Request("setup", "this project", arguments, writes=False, anywhere=True), driving)
 
 
 def _check(as_json: bool) -> int:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 from msgspec.structs import asdict
 
-from toprope.base.chat import in_chat
+from toprope.base.chat import escalation_advice, in_chat
 from toprope.base.text import duration, plural
 from toprope.cli.output import echo, print_json, styled
 from toprope.engine.gates import Gate, Section
@@ -15,7 +15,6 @@ STATE_COLOURS = {"running": "blue", "waiting": "yellow", "blocked": "red", "done
 TONES = {"good": "green", "warning": "yellow", "bad": "red"}
 _EXIT_CODES = {"done": 0, "running": 3, "waiting": 3, "blocked": 4}
 _ARGUMENTS = {"revise": ' "what to change"', "answer": ' "your answer"', "waive": ' "the reason"'}
-_CHAT_SLICE = " --timeout 90"
 _FOR_THE_AGENT = "Show the user the text above in full, and stop. Run one of these only with the answer that they give."
 
 
@@ -25,21 +24,29 @@ def exit_code(run: Run) -> int:
 
 def next_steps(run: Run) -> dict[str, str]:
     """The commands that lead on from here, each with what it does."""
+    steps = _ways_on(run)
+    return {_for_chat(command, run): effect for command, effect in steps.items()} if in_chat() else steps
+
+
+def _for_chat(command: str, run: Run) -> str:
+    """A shell tool does not wait long, and much can happen between showing a gate and answering it."""
+    action, gate = command.split()[1], run.summary.gate
+    flags = {"wait": " --timeout 90", "diff": "", "cancel": "", "resume": " --detach", "submit": " --detach"}
+    added = flags.get(action, f" --gate {gate and gate.id} --detach")
+    return command.replace(run.id, run.id + added, 1).replace('"', "'")
+
+
+def _ways_on(run: Run) -> dict[str, str]:
     if run.state == "running":
-        return {f"toprope wait {run.id}{_CHAT_SLICE * in_chat()}": "follow it to its next stop"}
+        return {f"toprope wait {run.id}": "follow it to its next stop"}
     if run.state in ("done", "cancelled"):
         return {}
     gate = run.summary.gate
     choices = gate.choices.items() if gate else [("resume", "go on from the last finished step")]
     steps = {f"toprope diff {run.id}": "read the change"} if gate and gate.files else {}
     for job in _hosted_jobs(run):
-        command = f"toprope submit --run {run.id} --job {job['id']}{' --detach' * in_chat()} 'RESULT'"
-        steps[command] = f"hand in the {job['role']}'s last message"
-    # In a chat, time passes between showing a gate and answering it, and a shell tool does not wait long.
-    flags = f" --gate {gate.id} --detach" if gate and in_chat() else ""
-    for action, effect in choices:
-        own = " --detach" * in_chat() if action == "resume" else flags + _ARGUMENTS.get(action, "")
-        steps[f"toprope {action} {run.id}{own}"] = effect
+        steps[f"toprope submit --run {run.id} --job {job['id']} 'RESULT'"] = f"hand in the {job['role']}'s last message"
+    steps |= {f"toprope {action} {run.id}{_ARGUMENTS.get(action, '')}": effect for action, effect in choices}
     if gate and gate.qa:
         steps[f'toprope revise {run.id} --fail {next(iter(gate.qa))} "what you saw"'] = "have a failed QA row fixed"
     if gate and gate.suggestions:
@@ -82,7 +89,8 @@ def show_run(run: Run, as_json: bool, *, with_next: bool = True) -> None:
     steps = next_steps(run) if with_next else {}
     lines = columns([[command, effect] for command, effect in steps.items()])
     asks_user = steps and summary.gate and summary.gate.choices
-    _show_section(Section("Next", [_FOR_THE_AGENT, *lines] if asks_user and in_chat() else lines))
+    advice = [_FOR_THE_AGENT, *escalation_advice()] if asks_user and in_chat() else []
+    _show_section(Section("Next", [*advice, *lines]))
 
 
 def run_line(run: Run) -> str:

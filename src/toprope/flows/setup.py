@@ -9,6 +9,8 @@ from msgspec.structs import replace
 
 from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Outcome, Section
+from toprope.flows.chat.offer import offer_suite, remove_suite
+from toprope.flows.chat.suite import ScopeName, check_installs
 from toprope.flows.checks import missing_programs
 from toprope.flows.pages import Page, page_sections, read_page, write_pages
 from toprope.project.config_text import HEADER, is_set, with_setting
@@ -28,17 +30,22 @@ class Proposal(Struct):
     """What would still not fit, because values that are set are kept."""
 
 
-def setup(context: Context) -> Outcome:
+def setup(context: Context, scope: ScopeName | None = None, subagents: bool = False, remove: bool = False) -> Outcome:
+    checkout = Path(context.step("checkout", lambda: str(_checkout(Path(context.launch.directory))), str))
+    if remove:
+        return Outcome("\n".join(remove_suite(context.child("suite"), checkout, scope)))
     proposal = _configure(context)
     page = proposal.page
     lines = [str(page) if page.text != page.before else f"{page.path} needs nothing added.", *proposal.drift]
+    lines += offer_suite(context.child("suite"), checkout, scope, subagents)
     return Outcome("\n".join(lines), {"config": str(Path(proposal.root, page.path)), "drift": proposal.drift})
 
 
 def check_setup(directory: Path) -> tuple[Project, list[str]]:
     """Reads only."""
     project = load_project(directory, checkout := _checkout(directory))
-    return project, _drift(replace(project, root=str(checkout)) if _is_shared(project, checkout) else project)
+    found = _drift(replace(project, root=str(checkout)) if _is_shared(project, checkout) else project)
+    return project, [*found, *check_installs(checkout)]
 
 
 def _configure(context: Context) -> Proposal:

@@ -8,7 +8,7 @@ from msgspec.json import Decoder
 from toprope.harness.cli import HomeFile, option, tool_arguments
 from toprope.harness.events import Answered, Event, Failed, Said, Spent, Started, ToolCall, ToolResult, failure_kind
 from toprope.harness.job import Usage
-from toprope.harness.registry import PLACES
+from toprope.harness.places import PLACES
 from toprope.harness.unsandboxed import Unsandboxed, shadowed
 
 READING_POLICY = """
@@ -101,7 +101,8 @@ class Gemini(Unsandboxed):
                 yield ToolResult(row.output or row.error.message)
             case "result":
                 answer, problem = self.last_message, row.error.message or row.status
-                yield from (*self._flush(), Spent(Usage(row.stats.input_tokens, row.stats.output_tokens)))
+                yield from self._flush()
+                yield Spent(Usage(row.stats.input_tokens, row.stats.output_tokens))
                 yield Answered(answer) if row.status == "success" else Failed(failure_kind(problem), problem)
 
     def _flush(self) -> list[Said]:

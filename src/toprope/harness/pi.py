@@ -8,7 +8,7 @@ from msgspec.json import Decoder
 from toprope.harness.cli import HomeFile, option, tool_arguments
 from toprope.harness.events import Answered, Event, Failed, Said, Spent, Started, ToolCall, ToolResult, failure_kind
 from toprope.harness.job import Usage
-from toprope.harness.registry import PLACES
+from toprope.harness.places import PLACES
 from toprope.harness.unsandboxed import Unsandboxed, shadowed
 
 

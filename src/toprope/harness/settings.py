@@ -19,7 +19,7 @@ from msgspec.json import decode, encode
 
 from toprope.base.database import database
 from toprope.base.errors import TopropeError, UsageError
-from toprope.base.text import digest, read_text
+from toprope.base.text import digest, read_text, write_text
 from toprope.harness.json_entries import Added, Entry, add_entry, remove_entry
 
 _PIECE = re.compile(r'\s*(?:"(?:[^"\\\n]|\\.)*"|\w+|\S)')
@@ -27,11 +27,12 @@ _EMPTY = "{}\n"
 
 
 class Addition(Struct):
-    """A whole file of Toprope's, or entries in a JSON file of the user's."""
+    """A whole file of Toprope's, or entries in a JSON file of the user's, or a line in another."""
 
     file: str
     text: str | None = None
     entries: list[Entry] = []
+    line: str | None = None
 
 
 class Applied(Struct):
@@ -41,6 +42,8 @@ class Applied(Struct):
     added: list[Added] = []
     digest: str | None = None
     """Of a whole file."""
+    line: str | None = None
+    """With the line breaks that came with it."""
     made_folders: list[str] = []
 
 
@@ -89,7 +92,10 @@ def apply_edits(owner: str, edits: list[Edit]) -> None:
             database().write(
                 "insert or replace into settings_edits values (?, ?, ?)", owner, edit.file, encode(edit.applied)
             )
-        _write(path, edit.after)
+        if edit.after is None:
+            path.unlink(missing_ok=True)
+        elif edit.after != edit.before:
+            write_text(path, edit.after)
     for edit in reversed(edits):
         if not edit.applied and (earlier := _applied(owner).get(edit.file)):
             for folder in earlier.made_folders:
@@ -104,6 +110,8 @@ def edited_files(owner: str) -> list[str]:
 
 def _plan(file: str, earlier: Applied | None, addition: Addition | None) -> Edit:
     before = _read(Path(file))
+    if (addition and addition.line) or (earlier and earlier.line):
+        return _plan_line(file, before, earlier, addition.line if addition else None)
     if addition and addition.text is None:
         return _plan_entries(file, before, earlier, addition.entries)
     if earlier and not earlier.digest:
@@ -119,6 +127,19 @@ def _plan(file: str, earlier: Applied | None, addition: Addition | None) -> Edit
             f"{file} is not as Toprope would write it, and was left alone.", "Move it away, and try again."
         )
     return Edit(file, before, addition.text, Applied(True, digest=digest(addition.text)))
+
+
+def _plan_line(file: str, before: str | None, earlier: Applied | None, line: str | None) -> Edit:
+    text = before or ""
+    if line:
+        newline = "\r\n" if "\r\n" in text else "\n"
+        added = newline * (text[-1:] not in "\n") + line + newline
+        applied = Applied(before is None, line=added)
+        return Edit(file, before, *((before, earlier) if line in text.splitlines() else (text + added, applied)))
+    assert earlier and earlier.line
+    others = "".join(kept for kept in text.splitlines(keepends=True) if kept.strip() != earlier.line.strip())
+    after = text.removesuffix(earlier.line) if text.endswith(earlier.line) else others
+    return Edit(file, before, None if before is None or (earlier.created and not after) else after, None)
 
 
 def _plan_entries(file: str, before: str | None, earlier: Applied | None, entries: list[Entry]) -> Edit:
@@ -142,16 +163,3 @@ def _read(path: Path) -> str | None:
         return None
     read_text(path)  # For its refusal of what is too large, or not UTF-8.
     return path.read_bytes().decode()
-
-
-def _write(path: Path, text: str | None) -> None:
-    """Through a link, since settings often live in a dotfiles repository, and keeping the file's mode."""
-    if text is None:
-        path.unlink(missing_ok=True)
-        return
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    aside = path.with_name(f".{path.name}.toprope")
-    aside.touch(mode=path.stat().st_mode & 0o777 if path.exists() else 0o644)
-    aside.write_bytes(text.encode())
-    aside.replace(path)

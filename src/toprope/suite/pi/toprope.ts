@@ -19,7 +19,7 @@ export default function (pi: ExtensionAPI) {
 		const command = String(event.input.command ?? "");
 		if (event.toolName !== "bash" || !command.includes("toprope")) return;
 		if ((await hook(ctx.cwd, "confirm", command)) === "allow") return;
-		if (ctx.hasUI && (await ctx.ui.confirm("Answer Toprope in your name?", command))) return;
+		if (ctx.hasUI && (await ctx.ui.confirm("Let the agent run this in your name?", command))) return;
 		return { block: true, reason: "The user did not confirm this command. They can run it in a terminal." };
 	});
 }
