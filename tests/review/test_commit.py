@@ -55,3 +55,15 @@ def test_a_kill_makes_no_second_commit(dirty):
     for _ in each_kill(dirty, "commit", first=3, every=6):
         dirty.toprope("resume")
         assert dirty.commit_count() == 2 and dirty.git("status", "--porcelain") == ""
+
+
+def test_in_a_workspace_review_and_commit_span_its_repositories(dirty):
+    dirty.sh("mkdir -p ../all/.toprope; cd ../all; echo 'git: {repo: workspace}' > .toprope/config.yaml")
+    dirty.cwd = dirty.folder / "all"
+    dirty.sh("for name in fe be; do git clone -q ../repo $name; echo $name-edit >> $name/app.txt; done")
+    dirty.toprope("review", "fe")
+    assert "+fe-edit" in dirty.prompt("reviewer") and "be-edit" not in dirty.prompt("reviewer")
+    commits = dirty.drive("commit", expect=0)["result"]["commits"]
+    assert sorted((c["repository"], c["branch"]) for c in commits) == [("be/", "count-to-one"), ("fe/", "count-to-one")]
+    dirty.toprope("review", "count-to-one")
+    assert "+fe-edit" in dirty.prompt("reviewer") and "+be-edit" in dirty.prompt("reviewer")

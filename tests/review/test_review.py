@@ -48,7 +48,7 @@ def test_each_kind_of_target(history):
 
 
 def test_what_names_nothing_or_holds_nothing_costs_no_job(repo):
-    for word in ("ap.txt", "main..nope", "../agents"):
+    for word in ("ap.txt", "main..nope", "../agents", "..", ""):
         assert "is no file, folder" in repo.toprope("review", word, expect=2).stderr
     assert "Name one" in repo.toprope("review", "HEAD", "main", expect=2).stderr
     assert "Nothing to look at" in repo.toprope("review").stdout and repo.calls("reviewer") == 0
@@ -74,7 +74,7 @@ def test_a_pull_request_by_number_or_url(repo, hub):
     for name in ("#1", pull["url"] + "/files"):
         repo.drive("validate", name, expect=0)
         assert seen(repo, "validator") == {"theirs"} and "Say $(theirs)" in repo.prompt("validator")
-    assert "number of 9" in repo.drive("review", "9", expect=4)["reason"]
+    assert "number of 9" in repo.drive("review", "PR 9", expect=4)["reason"]
 
 
 def test_mode_return_only_reports_and_fails_on_a_critical_finding(dirty):

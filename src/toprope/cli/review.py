@@ -86,7 +86,7 @@ def _sort(words: tuple[str, ...], workspace: Workspace, *, revisions: bool = Tru
     for word in words:
         if (path := _path(word, workspace)) is not None:
             found.paths.append(path)
-        elif len(word.split()) > 1:
+        elif len(word.split()) > 1 and not PULL_REQUEST.fullmatch(word):
             found.sentences.append(word)
         elif not revisions:
             raise UsageError(f"There is no file or folder `{word}` here.", "Quote a sentence that says why.")

@@ -108,5 +108,6 @@ def _rejection(change: Change, reason: str) -> Gate:
         "approve": "try again with the files as they are now; -m gives another message",
         "waive": "commit without the pre-commit and commit-msg hooks",
     }
-    sections = [Section("Git said", reason.splitlines()[-25:], "bad")]
+    advice = Section("", ["If a hook rewrote files that you had staged, stage them again first."])
+    sections = [Section("Git said", reason.splitlines()[-25:], "bad"), advice]
     return Gate("commit", "Git refused the commit.", choices, True, sections, message=change.message)

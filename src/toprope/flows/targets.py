@@ -16,7 +16,7 @@ from toprope.vcs.spans import Span, between, commit_named, narrowed, of_range, s
 from toprope.vcs.store import Store
 from toprope.vcs.workspace import Snapshot
 
-PULL_REQUEST = re.compile(r"(?i)(?:pr:?|#)?(\d{1,6})|(https?://\S+/pull/\d+)\S*")
+PULL_REQUEST = re.compile(r"(?i)(?:pr[: ]?)?#?(\d{1,6})|(https?://\S+/pull/\d+)\S*")
 
 
 class Target(Struct):

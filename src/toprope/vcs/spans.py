@@ -23,6 +23,8 @@ def commit_named(repository: Repository, name: str) -> str | None:
 
 def is_revision(repository: Repository, word: str) -> bool:
     """Whether it names a commit, a branch that only a remote has, or a range."""
+    if not word.strip("."):
+        return False
     ends = word.replace("...", "..").split("..", 1)
     spellings = [word, *(f"{remote}/{word}" for remote in repository.remotes())]
     return all(commit_named(repository, end or "HEAD") for end in ends) or any(
