@@ -51,7 +51,12 @@ def test_only_a_users_own_substantial_turn_is_judged(repo):
     session = Session(repo, "claude").turn()
     end_turn(session, hook_event_name="SubagentStop")
     end_turn(session, background_tasks=[{"type": "subagent", "status": "running"}])
-    for env in ({"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}, {"TOPROPE_ROLE": "trial"}, {"TOPROPE_RUN": "0123abcd"}):
+    for env in (
+        {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"},
+        {"TOPROPE_EVAL": "1"},
+        {"TOPROPE_ROLE": "builder"},
+        {"TOPROPE_RUN": "0123abcd"},
+    ):
         end_turn(session, env)
     assert repo.calls("skill-judge") == 0
 
@@ -66,7 +71,8 @@ def test_a_suggestion_waits_in_status_and_is_never_what_a_bare_command_means(rep
     work = repo.work("--quick")["run"]
     release = repo.folder / "release"
     repo.agent("skill-judge", (f"until [ -e {release} ]; do sleep 0.05; done", RECURS))
-    repo.toprope("hook", "learn", stdin=Session(repo, "codex").turn().stop_event())  # Returns while the judge is held.
+    session = Session(repo, "codex").turn()
+    repo.toprope("hook", "learn", stdin=session.stop_event())  # Returns while the judge is held.
     release.touch()
     eventually(lambda: not repo.processes())
 
@@ -75,6 +81,9 @@ def test_a_suggestion_waits_in_status_and_is_never_what_a_bare_command_means(rep
     assert status["run"] == work and "Also waiting: Create skill cut-release?" in repo.toprope("status").stdout
     assert repo.approve()["run"] == work
     assert f"Run {work} is done" in repo.toprope("approve", expect=2).stderr
-    assert repo.drive("learn", expect=3)["run"] == suggestion["run"]
+    assert "Toprope suggests: Create skill cut-release?" in repo.toprope("hook", "start").stdout
+    assert repo.drive("learn", "--detach", expect=0, env={"CLAUDECODE": "1"})["run"] == suggestion["run"]
+    repo.toprope("wait", suggestion["run"], expect=3)
     repo.approve(suggestion["run"], expect=3)
+    assert end_turn(session) == "", "a suggestion that was taken up is not announced"
     assert repo.approve(suggestion["run"])["result"]["status"] == "created" and repo.calls("skill-judge") == 1

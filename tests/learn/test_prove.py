@@ -101,12 +101,12 @@ def test_the_audit_counts_uses_finds_twins_and_deletes_nothing(repo):
     for name, description in skills.items():
         file = repo.write(f".agents/skills/{name}/SKILL.md", skill_text(name, name * 100, description))
         os.utime(file, (2**32, 2**32) if name == "new" else (0, 0))
-    Session(repo, "claude").turn(calls=[("Skill", {"skill": "deploy"}, "")])
+    Session(repo, "claude", attended=False).turn(calls=[("Skill", {"skill": "deploy"}, "")])
     Session(repo, "claude").turn("<command-name>/deploy</command-name>")
     Session(repo, "pi").turn('<skill name="deploy" location="x">')
     Session(repo, "codex").turn("Use $ship-it", [("shell", {"command": "cat .agents/skills/deploy/SKILL.md"}, "")])
     Session(repo, "pi", repo.folder / "elsewhere").turn('<skill name="unused">')
-    for _ in range(5):
+    for _ in range(6):
         Session(repo, "pi").turn(calls=[("write", {"path": ".agents/skills/unused/SKILL.md"}, "")])
     before = repo.git("status", "--porcelain", "-uall")
 

@@ -5,8 +5,9 @@ import subprocess
 import threading
 
 import pytest
-from support.clis import install_cli
+from support.clis import by_role, install_cli
 from support.model_server import Call, Result, Say, Shell
+from support.scripted import shown
 from support.sessions import RECAP, RECURS, skill_text
 from support.user import SOURCE, eventually
 
@@ -129,6 +130,18 @@ def test_pi_shows_nothing_late_once_the_user_has_typed_on(repo, model, pi):
     pi.type("/auto-skill")
     pi.expect("Judged today")
     assert repo.read(SKILL) and "toprope-skill" not in json.dumps(pi.events)
+
+
+def test_a_run_is_learned_from_through_its_builders_events_and_its_jobs_are_no_sessions(repo, model):
+    install_cli(repo, "pi", model)
+    work = by_role(builder=["echo sealed > hello.txt"])
+    model.script = lambda request: Result(RECURS) if request.role == "skill-judge" else work(request)
+    run = repo.work("--quick")["run"]
+    repo.approve()
+    assert f"(run {run})" in shown(repo.drive("learn", expect=3))
+    assert "call: bash command: echo sealed > hello.txt" in judged(model)[0].text
+    assert "No procedure recurs" in repo.drive("learn", "--history", expect=0)["result"]["text"]
+    assert len(judged(model)) == 1
 
 
 def five_commands(request):

@@ -44,8 +44,9 @@ def test_a_recording_reads_the_same_however_it_is_damaged(tmp_path, harness, kin
 
 
 def test_recordings_say_who_attended():
-    attended = {path.stem for path in RECORDINGS.iterdir() if open_transcript(path).header.attended}
-    assert attended == {"claude_interactive", "codex_interactive", "pi"}
+    kinds = {path.stem: open_transcript(path).header.kind for path in RECORDINGS.iterdir()}
+    assert {name for name in kinds if kinds[name] == "attended"} == {"claude_interactive", "codex_interactive", "pi"}
+    assert (kinds["claude"], kinds["codex"], kinds["claude_subagent"]) == ("headless", "headless", "subagent")
     for name in ("claude_interactive", "codex_interactive"):
         assert [(turn.request, turn.answer) for turn in read(RECORDINGS / f"{name}.jsonl")] == [("hi", "hello")]
 
@@ -93,13 +94,11 @@ def test_a_long_turn_keeps_both_ends_in_bounded_memory(user):
     assert peak < 20 << 20
 
 
-def test_only_the_projects_attended_sessions_are_found(user):
+def test_only_the_projects_sessions_are_found(user):
     root = user.folder / "my project"
     wanted = [Session(user, harness, folder).turn() for harness in HARNESSES for folder in (root, root / "web")]
     for harness in HARNESSES:
         Session(user, harness, f"{root}-two").turn()
-    for harness in ("claude", "codex"):
-        Session(user, harness, root, attended=False).turn()
     assert {found.path for found in transcripts_in(root)} == {session.path for session in wanted}
 
 

@@ -27,7 +27,7 @@ _SECRET_WORD = r"(?:passw(?:or)?d|passphrase|secret|token|(?:api|access|private|
 # Each has one group, the secret. A value that starts with $, < or { stands for one, and is none itself.
 _SECRET_VALUES = (
     r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY-*(?:[\w+/=\s:,]|\\[rn]|-(?!----))*+(?:-----END [A-Z ]{0,30}KEY-----)?)",
-    rf"(?<![A-Za-z0-9])((?!-)(?:{SECRET_TEXT.pattern})[\w-]*|eyJ[\w-]{{8,}}+\.eyJ[\w-]{{8,}}+\.[\w-]*)",
+    rf"(?<![A-Za-z0-9])((?!-)(?:{SECRET_TEXT.pattern})[\w-]*|(?<![-_])eyJ[\w-]{{8,}}+\.eyJ[\w-]{{8,}}+\.[\w-]*)",
     r"://[^\s/:@]{0,100}:([^\s/@$<{\[][^\s/@]{2,200})@",
     r"(?i:\bbearer|authorization: basic) ((?=[\w.~+/-]{0,40}[0-9=])[\w.~+/=-]{8,})",
     r"""\bcurl\b[^\n]{0,200}? (?:-u|--user) ["']?[^\s:]{1,100}:([^\s"'$<{\[][^\s"']*)""",

@@ -7,6 +7,7 @@ does not wait, and calls `toprope hook learn pi TRANSCRIPT MODEL` for the run as
 import json
 import os
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -39,13 +40,15 @@ def _is_users_turn(event: dict[str, Any]) -> bool:
 
 def _announce(notice: Path, sigil: str) -> None:
     """A `systemMessage` is shown to the user, and is no part of the conversation."""
-    from toprope.engine.runs import get_run
+    import sqlite3  # The engine takes longer to import than this hook may take.
 
-    run = get_run(notice.read_text())
+    run, updated, question = json.loads(notice.read_bytes())
     notice.unlink()
-    if run.summary.gate and run.summary.gate.kind == "skill-suggestion":
-        line = f"Toprope: {run.summary.gate.title} Take it up with {sigil}toprope-learn."
-        print(json.dumps({"systemMessage": line}), flush=True)
+    untouched = "select 1 from runs where id = ? and updated = ?"
+    with closing(sqlite3.connect(state_dir() / "toprope.db", timeout=0.2)) as database:  # None may cross the fork.
+        waits = database.execute(untouched, (run, updated)).fetchone()
+    if waits:
+        print(json.dumps({"systemMessage": f"Toprope: {question} Take it up with {sigil}toprope-learn."}), flush=True)
 
 
 def _in_background(event: dict[str, Any], notice: Path) -> None:
@@ -58,7 +61,7 @@ def _in_background(event: dict[str, Any], notice: Path) -> None:
     from toprope.flows.capture.automatic import suggest_from
 
     if run := suggest_from(Path(event["transcript_path"]), Path(event["cwd"])):
-        notice.write_text(run.id)
+        notice.write_text(json.dumps([run.id, run.updated, run.summary.reason]))
 
 
 def _for_pi(transcript: str, model: str | None = None) -> None:

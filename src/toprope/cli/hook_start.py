@@ -48,13 +48,17 @@ def _run_lines(root: Path) -> list[str]:
     if not _has_unfinished_run(root):
         return []
     from toprope.base.text import printable
-    from toprope.engine.runs import UNFINISHED, as_it_stands, runs_here
+    from toprope.engine.runs import UNFINISHED, as_it_stands, runs_here, suggestions_here
 
     runs = [as_it_stands(run) for run in runs_here(root) if run.state in UNFINISHED]
     lines = [f"Toprope: run {run.id} is {run.state} ({run.workflow}: {printable(run.title)})." for run in runs]
     more = [f"Toprope: and {len(runs) - LISTED_RUNS} more."] * (len(runs) > LISTED_RUNS)
     advice = ["Tell the user. `toprope status` says what to do next; only they answer a gate."] * bool(runs)
-    return [*lines[:LISTED_RUNS], *more, *advice]
+    suggested = [
+        f"Toprope suggests: {printable(run.summary.reason or '')} The user can take it up with /toprope-learn."
+        for run in suggestions_here(root)[:1]
+    ]
+    return [*lines[:LISTED_RUNS], *more, *advice, *suggested]
 
 
 def _has_unfinished_run(root: Path) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from math import ceil
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -11,6 +12,7 @@ from toprope.evals.statistics import Estimate
 from toprope.evals.store import last_verdict
 from toprope.evals.transcript import skills_loaded
 from toprope.flows.capture.library import shown_path, skill_folders
+from toprope.flows.capture.sources import is_users
 from toprope.harness.events import Asked, Event, ToolCall
 from toprope.harness.transcripts.finding import transcripts_in
 from toprope.harness.transcripts.reader import Transcript
@@ -39,12 +41,19 @@ class Entry(Struct):
     retire_because: list[str] = []
 
 
+class _Session(NamedTuple):
+    ended: float
+    attended: bool
+    """A use counts wherever it was. Only the user's own sessions count as chances that were passed over."""
+    skills: set[str]
+
+
 def audit(root: Path) -> tuple[list[Entry], int]:
     """Also gives the number of sessions that were read."""
     folders = skill_folders(root)
     manifests = {name: read_manifest(folder) for name, folder in folders.items()}
     words = {name: _words(manifest) for name, manifest in manifests.items()}
-    sessions = [(found.path.stat().st_mtime, _used_in(found)) for found in transcripts_in(root)] if folders else []
+    sessions = [*map(_session, transcripts_in(root))] if folders else []
     entries = {name: _entry(name, folder, manifests[name], root, sessions) for name, folder in sorted(folders.items())}
     for entry in entries.values():
         twins = [
@@ -55,12 +64,10 @@ def audit(root: Path) -> tuple[list[Entry], int]:
     return list(entries.values()), len(sessions)
 
 
-def _entry(
-    name: str, folder: Path, manifest: Manifest | None, root: Path, sessions: list[tuple[float, set[str]]]
-) -> Entry:
+def _entry(name: str, folder: Path, manifest: Manifest | None, root: Path, sessions: list[_Session]) -> Entry:
     listed = manifest and manifest.fields.get("disable-model-invocation") is not True
     listing, body = name + manifest.description if manifest and listed else "", manifest.body if manifest else ""
-    used = [when for when, names in sessions if name in names or (manifest and manifest.name in names)]
+    used = [session.ended for session in sessions if {name, manifest and manifest.name} & session.skills]
     written = (folder / MANIFEST).stat().st_mtime
     return Entry(
         name,
@@ -69,13 +76,14 @@ def _entry(
         body_tokens=ceil(len(body) / CHARACTERS_PER_TOKEN),
         uses=len(used),
         last_used=max(used, default=None),
-        sessions_since_written=sum(when > written for when, _ in sessions),
+        sessions_since_written=sum(session.attended and session.ended > written for session in sessions),
         verdict=last_verdict(folder),
     )
 
 
-def _used_in(transcript: Transcript) -> set[str]:
-    return {name for event in transcript.events_backwards() for name in _skills_named(event)}
+def _session(transcript: Transcript) -> _Session:
+    skills = {name for event in transcript.events_backwards() for name in _skills_named(event)}
+    return _Session(transcript.path.stat().st_mtime, is_users(transcript), skills)
 
 
 def _skills_named(event: Event) -> set[str]:

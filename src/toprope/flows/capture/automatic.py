@@ -11,7 +11,7 @@ from toprope.engine.progress import Progress
 from toprope.engine.runs import SUGGEST, Run
 from toprope.flows.capture.declines import Declines
 from toprope.flows.capture.memory import NOT_JUDGED, Memory
-from toprope.flows.capture.sources import is_own_job
+from toprope.flows.capture.sources import is_users
 from toprope.flows.capture.tasks import is_finished_task, meets_bar, task_of
 from toprope.flows.registry import workflow_named
 from toprope.harness.transcripts.finding import open_transcript
@@ -29,7 +29,7 @@ def suggest_from(file: Path, directory: Path, model: str | None = None) -> Run |
     if memory.daily_cap is None or Declines(workspace.root).switched_off_by:
         return None
     transcript = open_transcript(file)
-    if not transcript.header.attended or is_own_job(transcript):
+    if not is_users(transcript):
         return None
     if not ((turn := _turn_just_ended(transcript)) and is_finished_task(turn) and meets_bar(turn)):
         return None

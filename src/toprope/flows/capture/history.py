@@ -57,7 +57,9 @@ def recurring(context: Context) -> list[tuple[Judgement, list[Task]]]:
 
 def _past_tasks(context: Context) -> list[Task]:
     root = context.workspace.root
-    tasks = (found.task(root) for found in islice(all_in(root), MAX_TASKS))
+    with context.progress.activity("transcripts") as activity:
+        tasks = [found.task(root) for found in islice(all_in(root), MAX_TASKS)]
+        activity.result, activity.ok = "read", True
     return list({task.id: task for task in tasks}.values())
 
 

@@ -59,7 +59,8 @@ def best(found: Iterator[Finished]) -> Finished | None:
 
 
 def latest_in(root: Path) -> Finished:
-    session = next(filter(None, (best(of_transcript(transcript)) for transcript in users_sessions(root))), None)
+    transcripts = (found for found in transcripts_in(root) if is_users(found, headless=True))
+    session = next(filter(None, (best(of_transcript(transcript)) for transcript in transcripts)), None)
     if candidates := [*filter(None, [session]), *map(of_run, _working_runs(root, limit=1))]:
         return max(candidates, key=lambda found: found.ended)
     raise UsageError(
@@ -70,17 +71,16 @@ def latest_in(root: Path) -> Finished:
 
 def all_in(root: Path) -> Iterator[Finished]:
     """Those that meet the bar."""
-    sessions = (of_transcript(transcript) for transcript in users_sessions(root))
+    sessions = map(of_transcript, filter(is_users, transcripts_in(root)))
     for found in (map(of_run, _working_runs(root, limit=50)), *sessions):
         yield from (finished for finished in found if meets_bar(finished.turn))
 
 
-def users_sessions(root: Path) -> Iterator[Transcript]:
-    return (found for found in transcripts_in(root) if not is_own_job(found))
-
-
-def is_own_job(transcript: Transcript) -> bool:
-    return bool(database().row("select 1 from attempts where session = ?", transcript.header.session))
+def is_users(transcript: Transcript, *, headless: bool = False) -> bool:
+    """Neither a subagent's, nor one of Toprope's own jobs."""
+    session, _, kind = transcript.header
+    wanted = kind == "attended" or (headless and kind == "headless")
+    return wanted and not database().row("select 1 from attempts where session = ?", session)
 
 
 def starting_commit(task: Task, repository: Repository) -> str | None:

@@ -10,7 +10,7 @@ from msgspec.json import Decoder
 
 from toprope.harness.claude import Message, message_events
 from toprope.harness.events import Event
-from toprope.harness.transcripts.reader import Entry, Header, Reader, agent_home, asked
+from toprope.harness.transcripts.reader import Entry, Header, Kind, Reader, agent_home, asked
 
 MAX_FOLDER_NAME = 200
 # Claude Code writes these in the user's name.
@@ -41,12 +41,12 @@ class ClaudeReader(Reader):
     @classmethod
     def files(cls, root: Path) -> Iterator[Path]:
         folder = re.sub(r"[^A-Za-z0-9]", "-", str(root))[:MAX_FOLDER_NAME]
-        return agent_home("CLAUDE_CONFIG_DIR", ".claude").glob(f"projects/{folder}*/*.jsonl")
+        return agent_home("CLAUDE_CONFIG_DIR", ".claude").glob(f"projects/{folder}*/**/*.jsonl")
 
     def header(self, line: bytes) -> Header | None:
         row = _rows.decode(line)
-        attended = not (row.is_sidechain or row.entrypoint.startswith("sdk"))
-        return Header(row.session_id, row.cwd, attended) if row.uuid and row.session_id else None
+        kind: Kind = "subagent" if row.is_sidechain else "headless" if row.entrypoint.startswith("sdk") else "attended"
+        return Header(row.session_id, row.cwd, kind) if row.uuid and row.session_id else None
 
     def entry(self, line: bytes) -> Entry:
         row = _rows.decode(line)

@@ -11,7 +11,7 @@ from msgspec.json import Decoder
 
 from toprope.harness.cli import tool_arguments
 from toprope.harness.events import Asked, Event, Said, ToolCall, ToolResult
-from toprope.harness.transcripts.reader import Entry, Header, Reader, agent_home, asked
+from toprope.harness.transcripts.reader import Entry, Header, Kind, Reader, agent_home, asked
 
 
 class Part(Struct):
@@ -45,6 +45,7 @@ class Row(Struct):
 
 
 _rows = Decoder(Row)
+_KINDS: dict[str, Kind] = {"cli": "attended", "vscode": "attended"}
 
 
 class CodexReader(Reader):
@@ -60,8 +61,8 @@ class CodexReader(Reader):
     def header(self, line: bytes) -> Header | None:
         row = _rows.decode(line)
         meta = row.payload
-        attended = meta.source in ("cli", "vscode")
-        return Header(meta.id, meta.cwd, attended) if row.type == "session_meta" and meta.id else None
+        kind = _KINDS.get(meta.source, "headless") if isinstance(meta.source, str) else "subagent"
+        return Header(meta.id, meta.cwd, kind) if row.type == "session_meta" and meta.id else None
 
     def entry(self, line: bytes) -> Entry:
         row = _rows.decode(line)

@@ -23,10 +23,10 @@ def open_transcript(path: Path) -> Transcript:
 
 
 def transcripts_in(root: Path) -> Iterator[Transcript]:
-    """The attended sessions that were started in a folder or below it, latest first."""
+    """The sessions that were started in a folder or below it, latest first."""
     files = [(path, reader) for reader in READERS for path in reader.files(root) if path.is_file()]
     for path, reader in sorted(files, key=lambda pair: pair[0].stat().st_mtime, reverse=True):
         with suppress(OSError):
             found = Transcript.read_by(reader, path)
-            if found and found.header.attended and Path(found.header.directory).is_relative_to(root):
+            if found and Path(found.header.directory).is_relative_to(root):
                 yield found

@@ -36,7 +36,7 @@ class PiReader(Reader):
 
     def header(self, line: bytes) -> Header | None:
         row = _rows.decode(line)
-        return Header(row.id, row.cwd, attended=True) if row.type == "session" and row.id else None
+        return Header(row.id, row.cwd, "attended") if row.type == "session" and row.id else None
 
     def entry(self, line: bytes) -> Entry:
         row = _rows.decode(line)

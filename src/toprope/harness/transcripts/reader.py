@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import ClassVar, NamedTuple, TypeVar
+from typing import ClassVar, Literal, NamedTuple, TypeVar
 
 import msgspec
 
@@ -14,6 +14,7 @@ from toprope.base.process import MAX_LINE_BYTES
 from toprope.harness.events import Asked, Event
 
 T = TypeVar("T")
+Kind = Literal["attended", "headless", "subagent"]
 
 CHUNK_BYTES = 1 << 18
 HEADER_LINES = 200
@@ -23,8 +24,8 @@ BOM = b"\xef\xbb\xbf"
 class Header(NamedTuple):
     session: str
     directory: str
-    attended: bool
-    """False for a subagent or a headless run, as far as the file says."""
+    kind: Kind
+    """As far as the file says."""
 
 
 class Entry(NamedTuple):

@@ -4,6 +4,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { Type } from "typebox";
 
 const TOOL = "propose_skill";
+const MISSING = "`toprope` is not on PATH.";
 
 export default function (pi: ExtensionAPI) {
   let judging: AbortController | undefined;
@@ -15,24 +16,23 @@ export default function (pi: ExtensionAPI) {
 
   async function toprope(ctx: ExtensionContext, ...words: string[]) {
     const done = await pi.exec("toprope", [...words, "--json"], { cwd: ctx.cwd });
-    return done.stdout ? JSON.parse(done.stdout) : { error: done.stderr || "`toprope` is not on PATH." };
+    return done.stdout ? JSON.parse(done.stdout) : { error: done.stderr || MISSING };
   }
 
   // Follows a run until it ends, or wants a draft from the agent.
   async function follow(ctx: ExtensionContext, run: any) {
     while (run.gate && run.gate.kind !== "skill-brief") {
-      const words = await ask(ctx, run.gate);
+      const [action, ...words] = await ask(ctx, run.gate);
       ctx.ui.setStatus("toprope-learn", "Toprope is working…");
-      run = await (words
-        ? toprope(ctx, words[0], run.run, ...words.slice(1), "--gate", run.gate.id)
-        : toprope(ctx, "cancel", run.run));
+      const shown = ["answer", "approve"].includes(action) ? ["--gate", run.gate.id] : [];
+      run = await toprope(ctx, action, run.run, ...words, ...shown);
       ctx.ui.setStatus("toprope-learn", undefined);
     }
     writing = run.gate ? run : undefined;
     return run;
   }
 
-  async function ask(ctx: ExtensionContext, gate: any): Promise<string[] | undefined> {
+  async function ask(ctx: ExtensionContext, gate: any): Promise<string[]> {
     if (gate.kind === "skill-draft") {
       const edited = await ctx.ui.editor(gate.title, await readFile(gate.file, "utf8"));
       if (edited !== undefined) await writeFile(gate.file, edited);
@@ -41,7 +41,7 @@ export default function (pi: ExtensionAPI) {
     const lines = gate.sections.flatMap((section: any) => [section.title, ...section.lines]);
     const options = gate.options.length ? gate.options : Object.keys(gate.choices).filter((c) => c !== "waive");
     const choice = await ctx.ui.select([gate.title, ...lines].filter(Boolean).join("\n"), options);
-    return choice === undefined ? undefined : gate.options.length ? ["answer", choice] : [choice];
+    return choice === undefined ? ["cancel"] : gate.options.length ? ["answer", choice] : [choice];
   }
 
   const ending = (run: any) => run.result?.text ?? run.error ?? `The run is ${run.state}.`;
@@ -79,7 +79,7 @@ export default function (pi: ExtensionAPI) {
     handler: async (words, ctx) => {
       const typed = (words.trim() || "status").split(/\s+/);
       const done = await pi.exec("toprope", ["learn", "--no-hooks", "--", ...typed], { cwd: ctx.cwd });
-      ctx.ui.notify(done.stdout.trim() || done.stderr.trim() || "`toprope` is not on PATH.", done.code ? "error" : "info");
+      ctx.ui.notify((done.stdout || done.stderr).trim() || MISSING, done.code ? "error" : "info");
     },
   });
 
@@ -94,7 +94,8 @@ export default function (pi: ExtensionAPI) {
   pi.on("agent_settled", async (event, ctx) => {
     const transcript = ctx.sessionManager.getSessionFile();
     if (writing) await toprope(ctx, "cancel", writing.run);
-    if (block) pi.sendMessage({ customType: "toprope-skill", content: `${block}\n   Run /reload to use it.`, display: true });
+    const content = `${block}\n   Run /reload to use it.`;
+    if (block) pi.sendMessage({ customType: "toprope-skill", content, display: true });
     writing = block = undefined;
     offerTool(false);
     // Not awaited, so that the user can type on.
