@@ -67,6 +67,8 @@ def test_stamp_changes_one_line_and_neither_crlf_nor_digits_make_it_stale(user, 
     user.write("x/spec.md", spec.replace("\n", "\r\n"))
     assert skill("status", "x", "--json").json["skill"]["stale"] is False
     assert not skill("stamp", "x", "--json").json["changed"]
+    user.write("x/SKILL.md", flow := "---\n{name: x, description: d}\n---\n")
+    assert "cannot be set safely" in skill("stamp", "x", expect=1).stderr and file.read_text() == flow
 
 
 def test_show_and_instructions_keep_skillets_fields(skill):

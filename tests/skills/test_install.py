@@ -93,6 +93,8 @@ def test_restore_gives_the_pinned_commit_and_every_link(user, skill, source, hos
     assert [item["kind"] for item in skill("check", "--json", expect=1).json["drift"]] == ["missing", "missing"]
     skill("experimental_install")
     assert contents(user.cwd) == installed
+    skill("restore", "-a", "windsurf")
+    assert locked()["alpha"] == entry | {"agents": ["claude-code", "codex", "windsurf"]}
     skill("check")
 
     user.sh(f"rm -r .agents .claude; sed -i.old s/{entry['computedHash']}/{'0' * 64}/ skills-lock.json; rm *.old")

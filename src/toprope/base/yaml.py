@@ -78,7 +78,7 @@ class Document:
         import yaml
 
         try:
-            events = yaml.parse(self._text, Loader=yaml.CBaseLoader)
+            events: Iterator[Any] = iter(yaml.CBaseLoader(self._text).get_event, None)
             for event in events:
                 if isinstance(event, yaml.NodeEvent) and (value := self._node(event, events, ())) is not None:
                     if self.data is not None:
