@@ -30,7 +30,7 @@ class Relay:
     """Runs `first`, waits for as long as a reply says to, and stops. Jobs get their usual script."""
 
     def __init__(self, model):
-        self.first, self.reply, self.jobs = None, "", by_role(builder=["echo hello > hello.txt"])
+        self.first, self.reply, self.jobs = None, "", by_role(builder=["echo hello > hello.txt # toprope"])
         model.script = self
 
     def __call__(self, request):
@@ -47,8 +47,12 @@ class Relay:
 
 
 def in_its_sandbox(repo, cli):
-    """A test's home lies in /tmp, which Codex's sandbox would leave open."""
-    if cli == "codex":
+    if cli == "claude":
+        settings = json.loads(repo.read(file := repo.home / ".claude/settings.json"))
+        settings["sandbox"] |= {"enabled": True, "failIfUnavailable": True}
+        repo.write(file, json.dumps(settings))
+        repo.env["TMPDIR"] = "/tmp"  # Its sockets need a short path.
+    if cli == "codex":  # A test's home lies in /tmp, which this sandbox would leave open.
         config = repo.home / ".codex/config.toml"
         config.write_text(config.read_text() + "[sandbox_workspace_write]\nexclude_slash_tmp = true\n")
 

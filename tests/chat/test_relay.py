@@ -1,7 +1,7 @@
 """What changes when a chat's agent types the command."""
 
 import pytest
-from support.scripted import shown
+from support.scripted import found, shown
 
 CHAT = {"CLAUDECODE": "1"}
 
@@ -19,6 +19,19 @@ def test_flags_from_a_chat_open_a_gate_of_their_own(repo):
     assert f"toprope approve {run['run']} --gate {run['gate']['id']} --detach" in run["next"]
     assert "Show the user" in repo.toprope("status", env=CHAT).stdout
     assert repo.drive("approve", expect=0, env=CHAT)["result"]["commits"][0]["approved_via"] == "agent"
+
+
+def test_mode_auto_from_a_chat_fixes_nothing_until_the_user_allows_it(repo):
+    repo.agent("reviewer", found("warning"))
+    repo.write("app.txt", "changed\n")
+    run = repo.drive("review", "mode:auto", expect=3, env=CHAT)
+    assert run["gate"]["kind"] == "flags" and "mode:auto" in shown(run) and repo.calls("reviewer") == 0
+    repo.drive("resume", expect=3, env=CHAT)
+    assert (repo.calls("reviewer"), repo.calls("builder")) == (1, 0)
+    repo.toprope("cancel")
+    repo.drive("review", "--mode", "AUTO", expect=3, env=CHAT)
+    repo.drive("approve", expect=None, env=CHAT)
+    assert repo.calls("builder") == 1
 
 
 def test_a_terminal_that_an_agent_made_is_no_prompt(repo):

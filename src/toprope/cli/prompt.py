@@ -36,6 +36,8 @@ def ask_at_terminal(run: Run, gate: Gate) -> Answer | None:
         click.echo("   ".join(f"{styled(key, bold=True, fg='cyan')} {label}" for key, label in keys.items()))
         typed = _line(">", suffix=" ").lower()
         key = next((key for key, label in keys.items() if typed in (key, label)), "")
+        if not key and "answer" in gate.choices and gate.option_named(typed):
+            return Answer("answer", typed, via="terminal")
         if key == "q":
             return None
         if key == "d":

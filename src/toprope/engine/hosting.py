@@ -16,7 +16,7 @@ PENDING = "pending"
 
 def jobs_gate() -> Gate:
     """The jobs are not part of it, since parallel branches add theirs later."""
-    title = "Give each brief to a fresh subagent, all at once, and submit each one's last message unchanged."
+    title = "Give each brief to a fresh subagent, all at once. Submit each last message unchanged, or by --file."
     return Gate("jobs", title, {})
 
 

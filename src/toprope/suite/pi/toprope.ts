@@ -2,6 +2,8 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 
 export default function (pi: ExtensionAPI) {
+	if (process.env.TOPROPE_ROLE) return; // One of Toprope's own jobs, and no chat.
+
 	const hook = async (cwd: string, ...words: string[]) =>
 		(await pi.exec("toprope", ["hook", ...words], { cwd, timeout: 10_000 })).stdout.trim();
 
