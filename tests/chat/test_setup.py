@@ -97,3 +97,13 @@ def test_broken_or_newly_edited_settings_are_left_alone_and_host_gets_subagents(
         assert prompt in reviewer and "\ntools: " in reviewer and "\ntools: " not in builder
     reviewer = tomllib.loads(repo.read(repo.home / ".codex/agents/toprope-reviewer.toml"))
     assert prompt in reviewer["developer_instructions"] and reviewer["sandbox_mode"] == "read-only"
+
+
+def test_at_a_terminal_each_option_is_its_number(repo, terminal):
+    terminal.type("toprope setup")
+    terminal.wait_for("Your answer")
+    terminal.type("1")
+    terminal.wait_for("make these changes")
+    terminal.type("2")
+    terminal.wait_for("needs nothing added")
+    assert not (repo.home / ".agents").exists()
