@@ -79,6 +79,7 @@ def test_a_suggestion_waits_in_status_and_is_never_what_a_bare_command_means(rep
     status = repo.toprope("status", "--json").json
     (suggestion,) = status["suggestions"]
     assert status["run"] == work and "Also waiting: Create skill cut-release?" in repo.toprope("status").stdout
+    assert suggestion["run"] in repo.toprope("board", "--json").stdout
     assert repo.approve()["run"] == work
     assert f"Run {work} is done" in repo.toprope("approve", expect=2).stderr
     assert "Toprope suggests: Create skill cut-release?" in repo.toprope("hook", "start").stdout

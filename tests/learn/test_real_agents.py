@@ -5,6 +5,7 @@ import subprocess
 import threading
 
 import pytest
+from support.chats import CHATS
 from support.clis import by_role, install_cli
 from support.model_server import Call, Result, Say, Shell
 from support.scripted import shown
@@ -142,6 +143,19 @@ def test_a_run_is_learned_from_through_its_builders_events_and_its_jobs_are_no_s
     assert "call: bash command: echo sealed > hello.txt" in judged(model)[0].text
     assert "No procedure recurs" in repo.drive("learn", "--history", expect=0)["result"]["text"]
     assert len(judged(model)) == 1
+
+
+def test_the_slash_command_learns_from_the_turn_before_it(repo, model):
+    install_cli(repo, "claude", model)
+    repo.toprope("setup", "--scope", "user", "--trust")
+    moves = [*[Shell("echo step")] * 5, Say("Released."), Shell("toprope learn"), Say("It asks.")]
+    model.script = lambda request: five_commands(request) if request.role else moves.pop(0)
+    with CHATS["claude"](repo) as chat:
+        chat.agrees = True
+        chat.say("Release 1.2")
+        chat.say("/toprope-learn")
+    assert "write no skill yourself" in model.requests[-1].text and "Release 1.2" in judged(model)[0].text
+    assert "Create skill cut-release?" in model.requests[-1].tool_results[-1]
 
 
 def five_commands(request):
