@@ -37,11 +37,12 @@ def scheduling(author):
     report("Agent calls after an edit to SKILL.md", author.take_calls() / calls, 0.5)
 
 
-def early_stopping(author, runs=12):
+def early_stopping(author, runs=10):
     author.agent(f"{WITH_SKILL} && odds=65 || odds=35; [ $(shuf -i 0-99 -n 1) -lt $odds ] && touch hello.txt; true")
     for number in range(12):
         author.case(f"{number:02}")
-    verdicts = [author.results("--until-decided", "--fresh", expect=None)["overall"]["verdict"] for _ in range(runs)]
+    flags = "--until-decided", "--fresh", "--sandbox", "none"
+    verdicts = [author.results(*flags, expect=None)["overall"]["verdict"] for _ in range(runs)]
     note = f"{verdicts.count('helps')} of {runs} said helps"
     report("--until-decided at +30 points, against ten trials", author.take_calls() / runs / 240, 0.5, note=note)
 
@@ -55,5 +56,10 @@ def scale(author, most):
         started = time.perf_counter()
         megabytes = peak_megabytes(author, *EVAL[1:], "--json", "--sandbox", "none", "--trials", str(trials // 100))
         costs.append((time.perf_counter() - started) / trials)
-    report(f"Time per trial at {most:,} trials, against a tenth", costs[1] / costs[0], 1.2, note=f"{costs[1] * 1000:.1f} ms")
+    report(
+        f"Time per trial at {most:,} trials, against a tenth",
+        costs[1] / costs[0],
+        1.2,
+        note=f"{costs[1] * 1000:.1f} ms",
+    )
     report(f"Memory at {most:,} trials", megabytes, 200, "MB")

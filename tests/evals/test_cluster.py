@@ -18,6 +18,15 @@ def start(author, *arguments):
     return subprocess.Popen(command, cwd=author.folder, env=author.env, **quiet)
 
 
+def require_tls(author):
+    """As the docs have it, with one certificate that is its own authority."""
+    author.sh("cd; openssl req -x509 -newkey ed25519 -nodes -subj /CN=dask -keyout key.pem -out cert.pem")
+    pair = {"cert": f"{author.home}/cert.pem", "key": f"{author.home}/key.pem"}
+    tls = {"ca-file": pair["cert"], "scheduler": pair, "worker": pair, "client": pair}
+    comm = {"require-encryption": True, "default-scheme": "tls", "tls": tls}
+    author.write(author.home / ".config/dask/tls.yaml", json.dumps({"distributed": {"comm": comm}}))
+
+
 def sleepers(author):
     return [process for process in author.processes() if process.name() == "sleep"]
 
@@ -26,9 +35,11 @@ def test_trials_survive_a_killed_worker_and_end_on_ctrl_c(author):
     author.agent(f"mkdir ~/log/once 2> /dev/null && sleep 600; {GREETS_WITH_SKILL}")
     author.write("evals/fixtures/app/a.txt", "a")
     author.case(fixture="app", checks=[{"shell": "cat a.txt hello.txt"}])
+    require_tls(author)
     file = author.folder / "scheduler.json"
     start(author, "scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", file)
     address = json.loads(eventually(lambda: file.exists() and file.read_text(), 90))["address"]
+    assert address.startswith("tls://")
     worker = "worker", address, "--nthreads", "2", "--no-nanny"
     first = start(author, *worker)
     flags = "skill", "eval", "--trust", "--cluster", address, "--baseline", "--trials", "4"

@@ -12,6 +12,7 @@ def test_setup_agent_and_checks_see_no_answers_and_write_only_to_the_workspace(a
     root, home = author.cwd, author.home
     for file in (".env", "evals/notes.txt", home / ".ssh/key", home / ".agents/skills/greeter/SKILL.md"):
         author.write(file, "SECRET")
+    author.write(author.log / "skills/greeter/SKILL.md", "SECRET")
     author.write("references/more.md", "shown")
     author.write("evals/fixtures/app/original.txt", "original")
     author.write("evals/fixtures/app/.claude/skills/greeter/SKILL.md", "SECRET")

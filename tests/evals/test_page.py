@@ -10,7 +10,9 @@ import pytest
 from support.evaluating import GREETS_WITH_SKILL
 from support.terminal import Terminal
 
-HOSTILE = "</pre></details><script>document.title='x'</script><img src=x onerror=alert(1)><style>*{display:none}</style>"
+HOSTILE = (
+    "</pre></details><script>document.title='x'</script><img src=x onerror=alert(1)><style>*{display:none}</style>"
+)
 
 # The report runs no script, so a page around it looks at it: as on a phone in the dark, and as on a desk in the light.
 OBSERVER = """\
@@ -45,7 +47,9 @@ def look(author):
 
 def test_the_page_shows_hostile_text_as_text_and_fits_a_phone(author):
     key = "sk-ant-" + "k" * 40
-    author.agent(f'echo "$2" | tee said.txt; printf "\\033]0;x\\007{"w" * 500} {key}"; [ "$2" = Idle ] || {GREETS_WITH_SKILL}')
+    author.agent(
+        f'echo "$2" | tee said.txt; printf "\\033]0;x\\007{"w" * 500} {key}"; [ "$2" = Idle ] || {GREETS_WITH_SKILL}'
+    )
     author.case("a<b>", prompt=HOSTILE, checks=[{"shell": f"cat hello.txt # {HOSTILE}"}])
     author.case("idle", prompt="Idle")
     author.evaluate("--baseline", "--trials", "2", "--html", "report.html", expect=1)

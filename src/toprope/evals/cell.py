@@ -23,6 +23,7 @@ from toprope.vcs.git import user_environment
 
 EVALUATION_MARK, CELL_MARK = "TOPROPE_EVAL", "TOPROPE_TRIAL"
 
+_USERS_FOLDERS = ("PWD", "OLDPWD", "SSH_AUTH_SOCK", "CARGO_HOME", "GOPATH", "GOCACHE", "UV_CACHE_DIR", "PIP_CACHE_DIR")
 _GIT_CONFIG = """\
 [user]
 name = Eval
@@ -64,7 +65,9 @@ class Cell:
             on_event(event)
 
         assert self.rig.agent, "a dry run starts no agent"
-        job = Job(self.rig.agent, role, prompt, self.workspace, self.env, self.records, timeout)
+        job = Job(
+            self.rig.agent, role, prompt, self.workspace, self.env, self.records, timeout, max_usd=self.rig.max_usd
+        )
         try:
             return run_job(replace(job, confined=False, network=True, enclosure=self), hear)
         except JobFailedError as error:
@@ -95,8 +98,10 @@ class Cell:
 
     def _view(self, readable: list[Path], hidden: list[Path]) -> View:
         # Each folder is mounted by itself, so that none can be swapped for a link that Toprope would then follow.
-        writable = [self.top, self.workspace, self.home, self.scratch, *shared_paths(self.rig).values()]
-        return View([*readable, self.records], writable, hidden)
+        shared = shared_paths(self.rig).values()
+        skills = [path / "skills" for path in shared if (path / "skills").is_dir()]
+        writable = [self.top, self.workspace, self.home, self.scratch, *shared]
+        return View([*readable, self.records], writable, [*hidden, *(path.resolve() for path in skills)])
 
 
 @contextmanager
@@ -115,9 +120,10 @@ def _private_folders(hidden: tuple[str, ...]) -> tuple[Path, ...]:
     return tuple(sorted(folders - {Path("/"), Path("/tmp")}))
 
 
+@cache
 def _inherited() -> dict[str, str]:
     """The user's environment, less what points at their own folders."""
-    moved = (*(places.home_variable for places in PLACES.values()), "PWD", "OLDPWD", "SSH_AUTH_SOCK")
+    moved = {*(places.home_variable for places in PLACES.values()), *_USERS_FOLDERS}
     prefixes = ("XDG_", "TOPROPE_", "GIT_CONFIG_")
     env = {
         name: value for name, value in user_environment().items() if not (name in moved or name.startswith(prefixes))

@@ -30,15 +30,20 @@ def contained(
     """Paths are the same inside and out. Variables go by name, since a command line is no place for a key."""
     added = [variable for variable, value in env.items() if os.environ.get(variable) != value]
     variables = [*dict.fromkeys([*rig.variables, *added]), *(f"{variable}={value}" for variable, value in own.items())]
-    volumes = [f"{path}:{path}{':ro' if access == 'readable' else ''}" for path, access in view.layers()]
     return [
         *("docker", "run", "--rm", "-i", "--init", "--name", name, "--cap-drop", "ALL"),
         *("--user", f"{os.getuid()}:{os.getgid()}", "-w", str(directory)),
-        *(word for volume in volumes for word in ("-v", volume)),
+        *(word for path, access in view.layers() for word in _mount(path, access)),
         *(word for variable in variables if variable not in own for word in ("-e", variable)),
         *([] if rig.network else ["--network", "none"]),
         *(rig.image, *command),
     ], dict(os.environ) | env
+
+
+def _mount(path: Path, access: str) -> tuple[str, str]:
+    if access == "hidden":
+        return "--tmpfs", str(path)
+    return "-v", f"{path}:{path}{':ro' if access == 'readable' else ''}"
 
 
 def remove(name: str) -> None:

@@ -1,5 +1,6 @@
 """Runs a skill's cases. `evaluate` is the whole of it as one call."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -19,7 +20,6 @@ from toprope.evals.records import Order, Rig, Trial
 from toprope.evals.results import CaseResult, Results
 from toprope.evals.scheduler import Queue, Series, run_all
 from toprope.evals.statistics import rounds
-from toprope.evals.triggers import TRIGGER
 from toprope.skills.cases import Case
 from toprope.skills.validation import Skill
 
@@ -73,8 +73,8 @@ def select_cases(cases: list[Case], case: str | None = None, behavior: str | Non
 class Evaluation:
     def __init__(self, skill: Skill, rig: Rig, cases: list[Case], options: Options) -> None:
         self.skill, self.cases, self.options = skill, cases, options
-        hidden = (path for path in (options.out, options.against, options.repository) if path)
-        self.rig = replace(rig, hidden=(*rig.hidden, *(str(Path(path).absolute()) for path in hidden)))
+        hidden = (str(path) for path in (options.out, options.against, options.repository) if path)
+        self.rig = replace(rig, hidden=(*rig.hidden, *map(os.path.abspath, hidden)), max_usd=options.max_usd)
         self.targets = rounds(options.trials or DEFAULT_CAP, len(cases)) if options.until_decided else [options.trials]
         self.arms: dict[str, list[Series]] = {}
         self.stopped: str | None = None
@@ -130,7 +130,13 @@ class Evaluation:
         if options.compares:
             versions.append(pack_earlier_skill(skill.root, options.against) if options.against else Bundle())
         agent = pool.executor.submit(identify_agent, self.rig).result()
-        common = RULES_VERSION, agent, replace(self.rig, hidden=(), mark=""), JUDGE.instructions, skill.name
+        common = (
+            RULES_VERSION,
+            agent,
+            replace(self.rig, hidden=(), max_usd=None, mark=""),
+            JUDGE.instructions,
+            skill.name,
+        )
         stamps = [digest(common, fingerprint(version), bool(arm)) for arm, version in enumerate(versions)]
         store.expire()
         planned: dict[str, list[Series]] = {}
@@ -182,7 +188,7 @@ class Evaluation:
         self.done, self.spent_usd = self.done + 1, self.spent_usd + trial.usd
         if trial.status != "error":
             store.save_trial(series.key, trial)
-            if self.options.max_usd is not None and trial.usage.usd is None and trial.checks[0].kind != TRIGGER:
+            if self.options.max_usd is not None and trial.usage.usd is None:
                 self.stopped = "Stopped: this harness reports no cost, so --max-usd cannot be kept. Leave it out."
         if not any(map(self._missing, arms := self.arms[series.order.case.id])):
             self._write_out(arms)

@@ -34,6 +34,8 @@ class Rig(Struct, frozen=True):
     shared: tuple[str, ...] = ()
     """Paths that appear in the trial's home under their last name."""
     hidden: tuple[str, ...] = ()
+    max_usd: float | None = None
+    """The whole evaluation's budget, which no single job may pass either."""
     mark: str = field(default_factory=new_id)
     """Every process of this evaluation inherits it."""
 

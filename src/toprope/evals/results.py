@@ -59,6 +59,8 @@ class Arm(Record):
 
     trials: int
     reused: int
+    unpriced: int
+    """Trials whose cost the harness did not report."""
     duration_ms: int
     usage: Spending
     judge_usage: Spending
@@ -122,6 +124,7 @@ def total(trials: list[Trial]) -> Arm:
     return Arm(
         trials=len(trials),
         reused=sum(trial.reused for trial in trials),
+        unpriced=sum(trial.usage.usd is None for trial in trials),
         duration_ms=sum(trial.duration_ms for trial in trials),
         usage=sum((trial.usage for trial in trials), Spending()),
         judge_usage=sum((trial.judge_usage for trial in trials), Spending()),

@@ -14,6 +14,7 @@ MANAGED = (
     *(".nvm", ".pyenv", ".rbenv", ".asdf", ".volta", ".rustup", ".sdkman/candidates", ".tool-versions"),
     *(".local/lib", ".local/share/uv/python", ".local/share/mise", ".config/mise", ".local/share/pnpm"),
 )
+_NAMED_BY = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "RUSTUP_HOME", "JAVA_HOME")
 _SYSTEM = tuple(f"{folder}/" for folder in SYSTEM_FOLDERS)
 _SCRIPTS = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".jar")
 _MAX_HOPS = 20
@@ -24,10 +25,11 @@ def toolchains(command: str | None, private: tuple[Path, ...]) -> list[Path]:
     """Never a folder that is, or holds, one of `private`."""
     folders = [os.path.normpath(entry) for entry in os.get_exec_path() if os.path.isabs(entry) and os.path.isdir(entry)]
     folders = [folder for folder in folders if not f"{os.path.realpath(folder)}/".startswith(_SYSTEM)]
-    programs = [*(link for folder in folders for link in _links_in(folder)), *map(str, scripts_in(command))]
+    programs = [*(program for folder in folders for program in _linked_from(folder)), *map(str, scripts_in(command))]
+    programs += filter(os.path.isabs, (os.environ.get(variable, "") for variable in _NAMED_BY))
     reached = {hop for program in programs for hop in _hops(program) if not hop.startswith(_SYSTEM)}
     wanted = {*map(Path, folders), *(Path.home() / name for name in MANAGED), *map(Path, reached)}
-    wanted |= {_install_root(path) for path in wanted if path.parent not in map(Path, folders)}
+    wanted |= {_install_root(path) for path in wanted}
     wanted |= {path.resolve() for path in wanted if path.is_dir()}
     allowed = (path for path in wanted if path.exists() and not any(kept.is_relative_to(path) for kept in private))
     return _outermost(allowed)
@@ -42,21 +44,24 @@ def scripts_in(command: str | None) -> list[Path]:
     return [Path(file) for file in files if file.endswith(_SCRIPTS) or os.access(file, os.X_OK)]
 
 
-def _links_in(folder: str) -> list[str]:
+def _linked_from(folder: str) -> list[str]:
     with suppress(OSError), os.scandir(folder) as entries:
-        return [entry.path for entry in entries if entry.is_symlink()]
+        targets = (_next_hop(entry.path) for entry in entries if entry.is_symlink())
+        return [target for target in targets if not target.startswith(_SYSTEM) and os.path.isfile(target)]
     return []
 
 
 def _hops(path: str) -> Iterator[str]:
     for _ in range(_MAX_HOPS):
         yield path
-        if path.startswith(_SYSTEM) or not os.path.islink(path):
+        if not os.path.islink(path):
             return
-        path = os.path.normpath(os.path.join(_real_folder(os.path.dirname(path)), os.readlink(path)))
+        path = _next_hop(path)
 
 
-_real_folder = cache(os.path.realpath)
+def _next_hop(link: str) -> str:
+    target = os.readlink(link)
+    return os.path.normpath(target if os.path.isabs(target) else f"{os.path.realpath(os.path.dirname(link))}/{target}")
 
 
 def _install_root(path: Path) -> Path:
@@ -65,7 +70,7 @@ def _install_root(path: Path) -> Path:
         return Path(*path.parts[: path.parts.index("node_modules") + 1])
     folder = path if path.is_dir() else path.parent
     is_prefix = folder.name == "bin" and any((folder.parent / name).is_dir() for name in ("lib", "libexec"))
-    return folder.parent if is_prefix and folder.parent != Path.home() / ".local" else path
+    return folder.parent if (is_prefix or folder.name == "shims") and folder.parent != Path.home() / ".local" else path
 
 
 def _outermost(paths: Iterable[Path]) -> list[Path]:

@@ -91,7 +91,8 @@ class _Attempt:
         self.transcript.add(event)
         if isinstance(event, Spent):
             self.trial.usage = Spending() + event.usage
-        if self.is_trigger and self.transcript.loaded:
+        # An agent that is cut short may never report its cost, which a budget needs.
+        if self.is_trigger and self.transcript.loaded and self.order.rig.max_usd is None:
             raise _SkillLoaded
 
     def _stderr(self) -> str:

@@ -1,10 +1,12 @@
 """One HTML page that needs no script and no other file."""
 
+from functools import partial
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from toprope.base.secrets import secrets_in_environment, without_secrets
 from toprope.base.text import duration, plural, printable, uncoloured
 from toprope.evals.reports import wording
 from toprope.evals.results import Results
@@ -23,6 +25,8 @@ def page(results: Results, cases: list[Case]) -> bytes:
         finalize=_shown,
     )
     templates.filters |= {"percent": wording.percent, "signed": wording.signed, "duration": duration}
+    # A report is made to be passed around, and an agent can print its own key.
+    templates.filters["redacted"] = partial(without_secrets, known=secrets_in_environment())
     templates.filters |= {"plural": plural, "position": _position, "line_kind": _line_kind}
     prompts = {case.id: case.prompt for case in cases}
     return templates.get_template("page.html").render(results=results, prompts=prompts, wording=wording).encode()

@@ -5,7 +5,7 @@ import math
 from toprope.base.text import duration, plural
 from toprope.evals.records import Spending
 from toprope.evals.results import Arm, Comparison, Results
-from toprope.evals.triggers import TRIGGER
+from toprope.evals.triggers import SHOULD, SHOULD_NOT
 
 SCOPE = "The 95% interval speaks of these cases only, not of other tasks."
 
@@ -41,7 +41,8 @@ def arm(totals: Arm) -> str:
     reused = f" ({totals.reused:,} reused)" if totals.reused else ""
     judges = f"; judges: {spending(totals.judge_usage)}" if totals.judge_usage.tokens_in else ""
     time = duration(totals.duration_ms / 1000)
-    return f"{plural(totals.trials, 'trial')}{reused}, {time}, {spending(totals.usage)}{judges}"
+    unpriced = f" and {totals.unpriced:,} of unknown cost" if 0 < totals.unpriced < totals.trials else ""
+    return f"{plural(totals.trials, 'trial')}{reused}, {time}, {spending(totals.usage)}{unpriced}{judges}"
 
 
 def notes(results: Results) -> list[str]:
@@ -51,7 +52,10 @@ def notes(results: Results) -> list[str]:
         found.append(f"The baseline is this skill at {results.against}.")
     if errors(results.overall):
         found.append("Errors are left out of the rates. Lift compares the arms case by case.")
+    is_trigger_test = results.cases[0].behavior in (SHOULD, SHOULD_NOT)
+    if is_trigger_test and results.summary.harness.startswith("codex"):
+        found.append("Unless its feature `omit_skill_descriptions` is off, Codex shows the model only a skill's name.")
     watched = [t for case in results.cases for t in case.trials if t.loaded is not None and t.status != "error"]
-    if (unloaded := sum(not trial.loaded for trial in watched)) and watched[0].checks[0].kind != TRIGGER:
+    if (unloaded := sum(not trial.loaded for trial in watched)) and not is_trigger_test:
         found.append(f"In {unloaded} of {plural(len(watched), 'trial')} the agent was not seen to load the skill.")
     return found
