@@ -28,7 +28,7 @@ def require_tls(author):
 
 
 def sleepers(author):
-    return [process for process in author.processes() if process.name() == "sleep"]
+    return [process for process in author.processes() if process.info["name"] == "sleep"]
 
 
 def test_trials_survive_a_killed_worker_and_end_on_ctrl_c(author):

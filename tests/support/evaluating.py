@@ -71,7 +71,7 @@ class Author(User):
 
     def processes(self):
         """A trial has a home of its own, so it is known by its PATH."""
-        found = psutil.process_iter(["environ"])
+        found = psutil.process_iter(["environ", "name"])
         return [process for process in found if (process.info["environ"] or {}).get("PATH") == self.env["PATH"]]
 
     def take_calls(self):

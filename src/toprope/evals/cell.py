@@ -10,6 +10,7 @@ from typing import Any
 
 from toprope.base import process
 from toprope.base.confinement import View, isolated
+from toprope.base.errors import TopropeError
 from toprope.base.paths import state_dir
 from toprope.evals import docker
 from toprope.evals.home import furnish, shared_paths
@@ -33,6 +34,8 @@ defaultBranch = main
 [core]
 excludesFile = "{ignore}"
 """
+
+_ended: set[str] = set()
 
 
 class Cell:
@@ -79,6 +82,8 @@ class Cell:
             self._remove_container()
 
     def wrap(self, command: list[str], env: dict[str, str]) -> tuple[list[str], dict[str, str]]:
+        if self.rig.mark in _ended:
+            raise TopropeError("The evaluation was stopped.")
         own = {"HOME": str(self.home), "TMPDIR": str(self.scratch), "GIT_CONFIG_GLOBAL": str(self.top / "gitconfig")}
         if self.rig.confinement == "docker":
             return docker.contained(self.rig, self.top.name, self._view([], []), self.workspace, command, env, own)
@@ -102,6 +107,12 @@ class Cell:
         skills = [path / "skills" for path in shared if (path / "skills").is_dir()]
         writable = [self.top, self.workspace, self.home, self.scratch, *shared]
         return View([*readable, self.records], writable, [*hidden, *(path.resolve() for path in skills)])
+
+
+def end_evaluation(mark: str) -> None:
+    """Ends its processes on this machine. Dask cannot interrupt a trial, so none may start another either."""
+    _ended.add(mark)
+    process.end_marked({EVALUATION_MARK: mark})
 
 
 @contextmanager

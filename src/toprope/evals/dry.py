@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from toprope.base.errors import TopropeError
 from toprope.evals.cell import Cell, new_cell
@@ -12,7 +13,7 @@ from toprope.evals.checks import CHECK_SECONDS, deterministic_checks, prepare_wo
 from toprope.evals.materials import pack_fixture
 from toprope.evals.pools import open_pool
 from toprope.evals.probe import require_confinement
-from toprope.evals.records import Rig
+from toprope.evals.records import Rig, new_id
 from toprope.skills.cases import Case
 from toprope.skills.validation import Skill
 
@@ -37,6 +38,7 @@ class DryCase(Struct, rename="camel", omit_defaults=True):
 
 def dry_run(skill: Skill, rig: Rig, cases: list[Case], repository: Path | None = None) -> list[DryCase]:
     require_confinement(rig)
+    rig = replace(rig, mark=new_id())
     with open_pool(rig) as pool:
         return list(pool.executor.map(lambda case: _try(skill, rig, case, repository), cases))
 

@@ -16,7 +16,7 @@ from toprope.evals.judge import JUDGE
 from toprope.evals.materials import GENERATOR, folder_name, pack_earlier_skill, pack_fixture, pack_skill
 from toprope.evals.pools import Pool, open_pool
 from toprope.evals.probe import identify_agent
-from toprope.evals.records import Order, Rig, Trial
+from toprope.evals.records import Order, Rig, Trial, new_id
 from toprope.evals.results import CaseResult, Results
 from toprope.evals.scheduler import Queue, Series, run_all
 from toprope.evals.statistics import rounds
@@ -74,12 +74,15 @@ class Evaluation:
     def __init__(self, skill: Skill, rig: Rig, cases: list[Case], options: Options) -> None:
         self.skill, self.cases, self.options = skill, cases, options
         hidden = (str(path) for path in (options.out, options.against, options.repository) if path)
-        self.rig = replace(rig, hidden=(*rig.hidden, *map(os.path.abspath, hidden)), max_usd=options.max_usd)
+        rig = replace(rig, hidden=(*rig.hidden, *map(os.path.abspath, hidden)))
+        self.rig = replace(rig, max_usd=options.max_usd, mark=new_id())
         self.targets = rounds(options.trials or DEFAULT_CAP, len(cases)) if options.until_decided else [options.trials]
         self.arms: dict[str, list[Series]] = {}
         self.stopped: str | None = None
         self.interrupted = False
         self.spent_usd = 0.0
+        self.target: int | None = None
+        """The trials that each case and arm should have after this round. None leaves it to the case."""
         self.done = self.planned = 0
 
     def run(self, progress: Progress = lambda *_: None) -> None:

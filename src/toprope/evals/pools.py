@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from toprope.base import process
 from toprope.base.errors import UsageError
-from toprope.evals.cell import EVALUATION_MARK
+from toprope.evals.cell import end_evaluation
 from toprope.evals.records import Rig
 
 DEFAULT_CONCURRENCY = 4
@@ -33,7 +33,7 @@ def _threads(rig: Rig, size: int) -> Iterator[Pool]:
         process.interrupted.set()
         raise
     finally:
-        process.end_marked({EVALUATION_MARK: rig.mark})
+        end_evaluation(rig.mark)
         executor.shutdown(cancel_futures=True)
 
 
@@ -61,4 +61,4 @@ def _cluster(rig: Rig, size: int | None, address: str) -> Iterator[Pool]:
             yield Pool(executor, size or sum(client.nthreads().values()) or 1)
         finally:
             executor.shutdown(wait=False)
-            client.run(process.end_marked, {EVALUATION_MARK: rig.mark}, on_error="ignore")
+            client.run(end_evaluation, rig.mark, on_error="ignore")

@@ -36,8 +36,8 @@ class Rig(Struct, frozen=True):
     hidden: tuple[str, ...] = ()
     max_usd: float | None = None
     """The whole evaluation's budget, which no single job may pass either."""
-    mark: str = field(default_factory=new_id)
-    """Every process of this evaluation inherits it."""
+    mark: str = ""
+    """New for each evaluation, and inherited by all of its processes."""
 
 
 class Order(Struct, frozen=True):
