@@ -2,26 +2,26 @@
 
 import json
 import re
+import shutil
 
 import pytest
-from support.clis import install_cli
+from support.clis import SET_UPS, install_cli
 from support.evaluating import MANIFEST, first_trial
 from support.model_server import Call, Refuse, Result, Say, Shell
 
-FOLDERS = {"claude": ".claude/skills", "codex": ".agents/skills", "pi": ".pi/skills"}
+LOADS = {
+    "claude": Call("Skill", {"skill": "greeter"}),
+    "codex": Shell("cat .agents/skills/greeter/SKILL.md"),
+    "pi": Call("read", {"path": ".agents/skills/greeter/SKILL.md"}),
+    "opencode": Call("skill", {"name": "greeter"}),
+    "gemini": Call("activate_skill", {"name": "greeter"}),
+}
 
 
-@pytest.fixture(params=FOLDERS)
+@pytest.fixture(params=SET_UPS)
 def cli(request, author, model):
     install_cli(author, request.param, model)
     return request.param
-
-
-def load(cli):
-    if cli == "claude":
-        return Call("Skill", {"skill": "greeter"})
-    file = f"{FOLDERS[cli]}/greeter/SKILL.md"
-    return Call("read", {"path": file}) if cli == "pi" else Shell(f"cat {file}")
 
 
 def offers_skill(request):
@@ -32,11 +32,14 @@ def test_only_one_arm_has_the_skill_and_the_judge_cannot_tell_which(cli, author,
     def script(request):
         if request.role == "judge":
             return Result({"reasons": "It greeted.", "verdict": "pass"})
-        moves = [load(cli)] * offers_skill(request) + [Shell("echo hello > hello.txt"), Say("All greeted.")]
+        moves = [LOADS[cli]] * offers_skill(request) + [Shell("greet"), Say("All greeted.")]
         return moves[len(request.tool_results)]
 
     model.script = script
-    for folder in (".claude", ".agents", ".codex", ".pi/agent"):
+    author.script(author.home / ".nvm/bin/greet", "echo hello > hello.txt")
+    author.env["PATH"] += f":{author.home}/.nvm/bin"
+    author.sh("sed -i /allow_login_shell/d ~/.codex/config.toml", expect=None)
+    for folder in (".claude", ".agents", ".codex", ".pi/agent", ".config/opencode", ".gemini"):
         author.write(author.home / folder / "skills/greeter/SKILL.md", MANIFEST.format("The copy at home."))
     author.write("evals/fixtures/app/AGENTS.md", "The fixture's rules.")
     checks = [{"shell": 'grep -qx "The fixture\'s rules." AGENTS.md && test -e hello.txt'}, {"judge": "It greets."}]
@@ -45,17 +48,20 @@ def test_only_one_arm_has_the_skill_and_the_judge_cannot_tell_which(cli, author,
     assert results["summary"]["harness"] == cli and results["overall"]["baselinePassed"] == 1
     assert first_trial(results)["loaded"] and results["arms"]["skill"]["usage"]["tokensIn"] == 300
     assert results["arms"]["baseline"]["usage"]["tokensIn"] == 200
-    assert (results["arms"]["skill"]["usage"]["usd"] is None) == (cli == "codex")
+    assert (results["arms"]["skill"]["usage"]["usd"] is None) == (cli in ("codex", "gemini"))
     trials = [request for request in model.requests if request.role != "judge"]
-    assert all("Say $$ and $&." in r.text and "fixture's rules" in r.text and "at home" not in r.text for r in trials)
-    assert sum("Write hello.txt." in request.text for request in trials) == 2
+    assert all("Say $$ and $&." in r.text and "at home" not in r.text for r in trials)
+    assert cli == "gemini" or all("fixture's rules" in request.text for request in trials)  # It reads GEMINI.md.
+    if cli != "opencode" or shutil.which("rg", path=author.env["PATH"]):  # It downloads ripgrep to load a skill.
+        assert sum("Write hello.txt." in request.text for request in trials) == 2
     assert len({tuple(request.tools) for request in trials}) == 1
     evidence = {re.search(r"<data-\w+ name=.*</data-\w+>", r.text)[0] for r in model.requests if r.role == "judge"}
     assert len(evidence) == 1 and "All greeted." in evidence.pop()
 
 
+@pytest.mark.parametrize("cli", ["claude", "codex", "pi"], indirect=True)
 def test_triggers_are_read_from_the_event_stream(cli, author, model):
-    model.script = lambda r: load(cli) if "greet the team" in r.text and not r.tool_results else Say("Done.")
+    model.script = lambda r: LOADS[cli] if "greet the team" in r.text and not r.tool_results else Say("Done.")
     behaviors = author.results("--triggers", "--trials", "1")["behaviors"]
     assert [(row["behavior"], row["passed"]) for row in behaviors] == [("should-trigger", 1), ("should-not-trigger", 1)]
     if cli == "claude":
@@ -71,7 +77,7 @@ def test_a_stored_login_is_used_and_ordinary_work_needs_no_approval(cli, author,
     author.write(author.home / "moved/.credentials.json", json.dumps({"claudeAiOauth": oauth}))
     author.script("scripts/greet.sh", "echo hello > hello.txt")
     moves = [
-        Shell(f"{FOLDERS[cli]}/greeter/scripts/greet.sh"),
+        Shell(".claude/skills/greeter/scripts/greet.sh"),
         Call("Write", {"file_path": "notes.md", "content": "x"}),
         Shell("for f in *.txt; do echo $(cat $f) > $TMPDIR/x; done && git init -q && git add -A && git commit -qm x"),
         Say("Done."),

@@ -3,10 +3,15 @@
 import json
 import signal
 import sqlite3
+from heapq import heappop, heappush
 
 import pytest
 from support.evaluating import GREETS_WITH_SKILL, first_trial
 from support.user import eventually
+
+from toprope.evals.records import Order, Rig
+from toprope.evals.scheduler import Queue, Series
+from toprope.skills.cases import Case
 
 
 def test_the_baseline_is_reused_until_something_that_affects_it_changes(author):
@@ -31,6 +36,17 @@ def test_the_baseline_is_reused_until_something_that_affects_it_changes(author):
     with sqlite3.connect(author.home / ".local/state/toprope/toprope.db") as database:
         database.execute("update eval_trials set created = created - 8 * 86400")
     assert calls() == 2
+
+
+def test_a_baseline_belongs_to_one_version_model_and_setting(author):
+    def reused(version="1", *flags):
+        author.script(author.bin / "codex", f"""echo {version}; echo '{{"type": "turn.completed"}}'""")
+        return author.results("--baseline", *flags)["arms"]["baseline"]["reused"]
+
+    author.case(checks=[{"shell": "true"}])
+    assert [reused(), reused(), reused("2"), reused("2", "--harness", "codex:other")] == [0, 1, 0, 0]
+    author.write(author.home / ".codex/config.toml", 'model = "other"')
+    assert reused("2") == 0
 
 
 def test_out_resumes_only_what_still_holds_and_reports_never_join_the_skill(author):
@@ -71,6 +87,21 @@ def test_one_pool_spans_cases_and_arms_and_long_cases_go_first(author):
     author.evaluate("--baseline")
     author.evaluate("--concurrency", "1")
     assert (author.log / "order").read_text().split()[4:] == ["Slow", "Quick"]
+
+
+@pytest.mark.parametrize("known", [False, True])
+def test_the_order_is_near_ideal_even_when_lengths_are_unknown(known):
+    """On a simulated clock. The ideal is 10.5, and whole seconds allow 11."""
+    lengths = {str(number): length for number, length in enumerate([1, 1, 1, 4] * 3)}
+    wanted = [Series(Order(Rig(None), Case(case, "", "", []), {}, "", {}), "") for case in lengths for _ in "ab"]
+    queue, now, running = Queue(wanted, dict(lengths) if known else {}, evenly=False), 0, []
+    while queue.waiting or running:
+        while queue.waiting and len(running) < 4:
+            case = queue.take({case: now - start for _, start, case in running}).order.case.id
+            heappush(running, (now + lengths[case], now, case))
+        now, _, case = heappop(running)
+        queue.learn(case, lengths[case])
+    assert now == 11
 
 
 def test_a_budget_is_not_pretended_where_cost_is_unknown(author):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from toprope.harness.places import PLACES, Places
 from toprope.harness.registry import harness_for
 
 MAX_LOGIN_BYTES = 1 << 20
+_TOKEN_KEY = re.compile(r"/((access|refresh)(_?token)?|token|\w*key)$", re.I)
 
 
 class Login:
@@ -46,17 +48,18 @@ class Login:
 
 
 def _could_succeed(new: bytes, old: bytes) -> bool:
-    """A logout, a half-written file or an agent's scribble has lost something that the login had."""
-
-    def keeps(after: object, before: object) -> bool:
-        if isinstance(before, dict):
-            return isinstance(after, dict) and all(keeps(after.get(key), value) for key, value in before.items())
-        return bool(after) or not (before and isinstance(before, str))
-
+    """A logout, a half-written file or an agent's scribble lacks a token that the login had."""
     try:
-        return keeps(json.loads(new), json.loads(old))
+        return _tokens(json.loads(new)) >= _tokens(json.loads(old))
     except (ValueError, RecursionError):
         return False
+
+
+def _tokens(value: object, path: str = "") -> set[str]:
+    """Where in a login its tokens are."""
+    if isinstance(value, dict):
+        return {found for key, inner in value.items() for found in _tokens(inner, f"{path}/{key}")}
+    return {path} if value and isinstance(value, str) and _TOKEN_KEY.search(path) else set()
 
 
 def home_files(rig: Rig) -> list[tuple[HomeFile, Path, bytes]]:

@@ -18,7 +18,7 @@ from toprope.evals.transcript import Transcript
 from toprope.evals.triggers import TRIGGER, grade_trigger
 from toprope.harness.events import Event, Spent
 from toprope.harness.job import JobFailedError, Role
-from toprope.harness.places import PLACES
+from toprope.harness.places import PLACES, SHARED_SKILLS
 
 AGENT = Role("trial", str, writes=True)
 _GIT_STATE = "git status --short --branch | head -40; git branch --list | head -20; git log -5 --stat --format='%h %B'"
@@ -123,6 +123,8 @@ class _Attempt:
 def _skill_folder(order: Order, cell: Cell) -> Path:
     agent, given = order.rig.agent, order.rig.skill_dir
     if agent and not agent.command:
-        return PLACES[agent.harness].skills(cell.workspace)[0] / order.skill_name
+        # The shared folder is preferred: given one of its own, OpenCode installs packages into it.
+        folders, shared = PLACES[agent.harness].skills(cell.workspace), cell.workspace / SHARED_SKILLS
+        return (shared if shared in folders else folders[0]) / order.skill_name
     given = (given or DEFAULT_SKILL_DIR).replace("{workspace}", str(cell.workspace))
     return cell.home / given[2:] if given.startswith("~/") else cell.workspace / given

@@ -70,6 +70,8 @@ class Codex(Harness):
             "sandbox_workspace_write.exclude_slash_tmp": True,
             "sandbox_workspace_write.writable_roots": [str(path) for path in job.writable if path.exists()],
         }
+        if job.is_trial:
+            settings["allow_login_shell"] = False  # /etc/profile resets PATH, and an empty home cannot restore it.
         # The user's config may keep variables from the agent's shell, and these must arrive.
         guards = {name: value for name, value in self.environment().items() if _is_guard(name)}
         settings |= {f"shell_environment_policy.set.{name}": value for name, value in guards.items()}

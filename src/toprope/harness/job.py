@@ -55,6 +55,9 @@ class Conversation(Struct, frozen=True):
 class Enclosure(Protocol):
     """Confines a whole CLI from outside, and gives it a home of its own."""
 
+    scratch: Path
+    """A temporary folder that can be seen from inside."""
+
     def wrap(self, command: list[str], env: dict[str, str]) -> tuple[list[str], dict[str, str]]: ...
 
 

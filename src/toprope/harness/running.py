@@ -4,7 +4,7 @@ import json
 import re
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -33,9 +33,7 @@ _REFUSALS = {
 
 def run_job(job: Job, on_event: Callable[[Event], None] = lambda _: None) -> Reply:
     """Gives a reply whose `value` has the role's result type, or raises JobFailedError."""
-    # Claude's sandbox makes sockets in here, and the path of a socket must be short.
-    parent = "/tmp" if len(tempfile.gettempdir()) > 30 else None
-    with tempfile.TemporaryDirectory(prefix="toprope-", dir=parent, ignore_cleanup_errors=True) as scratch:
+    with _scratch(job) as scratch:
         harness = harness_for(job.agent)(job, Path(scratch).resolve())
         prompt = write_prompt(harness)
         with (job.folder / "transcript.txt").open("wb", buffering=0) as transcript:
@@ -55,6 +53,14 @@ def run_job(job: Job, on_event: Callable[[Event], None] = lambda _: None) -> Rep
     if done.stderr:
         (job.folder / "stderr.txt").write_text(done.stderr, encoding="utf-8")
     return listener.conclude(done)
+
+
+def _scratch(job: Job) -> AbstractContextManager[str]:
+    if job.enclosure:
+        return nullcontext(str(job.enclosure.scratch))
+    # Claude's sandbox makes sockets in here, and the path of a socket must be short.
+    parent = "/tmp" if len(tempfile.gettempdir()) > 30 else None
+    return tempfile.TemporaryDirectory(prefix="toprope-", dir=parent, ignore_cleanup_errors=True)
 
 
 def write_prompt(harness: Harness) -> str:
