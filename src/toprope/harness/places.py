@@ -53,7 +53,7 @@ PLACES = {
             ".opencode",
             ".config/opencode",
             "XDG_CONFIG_HOME",
-            ("own", ".claude/skills", SHARED_SKILLS),
+            (SHARED_SKILLS, "own", ".claude/skills"),
             None,
         ),
         Places("gemini", ".gemini", ".gemini", "GEMINI_CLI_HOME", (SHARED_SKILLS, "own"), "project"),
