@@ -1,5 +1,7 @@
 """From commits to an open pull request."""
 
+import json
+
 import pytest
 from support.github import Refusal
 from support.scripted import found, shown
@@ -21,7 +23,7 @@ def test_the_gate_shows_all_then_the_pull_request_holds_the_evidence_and_is_merg
     repo.approve()
     commit(repo, "mine.txt", "by hand", "Add <b>mine</b>", "add-a-greeting")
     repo.agent("chronicler", LESSON)
-    repo.agent("shipper", {"title": "First try"}, {"title": f"{NASTY}\x1b[2J", "body": NASTY})
+    repo.agent("shipper", {"title": "First try"}, {"title": f"{NASTY}\x1b[2J", "body": f"{NASTY} ghp_{'a' * 36}"})
     assert "First try" in shown(repo.drive("ship", expect=3))
     gate = shown(repo.drive("revise", "Another title", expect=3))
     for text in ("exact", "unreviewed", "+by hand", "Users like it.", "into main", NASTY, "merged once green"):
@@ -40,7 +42,7 @@ def test_the_gate_shows_all_then_the_pull_request_holds_the_evidence_and_is_merg
         assert text in pull["body"]
     assert "&#60;b&#62;mine&#60;/b&#62; | unreviewed" in pull["body"] and "bookkeeping" in pull["body"]
     assert "Users like it." in hub.git("show", "main:docs/solutions/manners/greet-first.md")
-    assert not hub.tip("add-a-greeting")
+    assert not hub.tip("add-a-greeting") and "ghp_" not in pull["body"]
 
 
 def test_a_commit_after_the_gate_brings_it_back_and_an_update_keeps_what_people_wrote(repo, hub):
@@ -60,15 +62,16 @@ def test_a_commit_after_the_gate_brings_it_back_and_an_update_keeps_what_people_
 
 def test_hooks_run_in_order_and_only_before_create_commits(repo, hub):
     points = {"*": {"before_create": ["other"], "after_create": ["announce"]}, "top*": {"before_create": ["bump a  b"]}}
-    repo.configure(hooks={"pr": points}, checks=[f"cat version >> {repo.folder}/checked"])
+    checks = [f"cat version >> {repo.folder}/checked"]
+    repo.write(".toprope/config.yaml", json.dumps({"hooks": {"pr": points}, "checks": checks}))
     commit(repo)
     add_skill(repo, "bump")
-    assert "`announce`" in repo.drive("ship", "mode:auto", "--plan=plan.md", expect=4)["reason"]
+    assert "hook: bump a  b" in shown(repo.drive("ship", "mode:auto", "--plan=plan.md", expect=3))
+    assert "`announce`" in repo.approve(expect=4)["reason"]
     add_skill(repo, "announce")
-    assert "hook: bump a  b" in shown(repo.drive("resume", expect=3))
     bump = ("echo 2 > version", {"commit_message": "Bump"})
     repo.agent("hook", {"status": "blocked", "summary": "No token."}, bump, "echo x > stray")
-    assert "No token." in shown(repo.approve(expect=4)) and not hub.tip("topic")
+    assert "No token." in shown(repo.drive("resume", expect=4)) and not hub.tip("topic")
     assert "only before_create may" in repo.drive("resume", expect=4)["reason"]
     assert hub.git("log", "--format=%s", "main..topic") == "Bump\nSay hello" and repo.read("../checked") == "2\n"
     assert all(
@@ -202,3 +205,29 @@ def test_on_another_forge_it_pushes_and_says_what_to_open(repo, hub):
     head = commit(repo)
     said = repo.drive("ship", "mode:auto", expect=0)["result"]["text"]
     assert "into main at https://forge.localhost/acme/app" in said and hub.tip("topic") == head and not hub.requests
+
+
+def test_auto_mode_covers_neither_a_repair_after_a_hook_nor_the_babysitters_fixes(repo, hub):
+    add_skill(repo, "bump")
+    repo.configure(pr={}, checks=["test -f mended"], hooks={"pr": {"*": {"before_create": ["bump"]}}})
+    repo.agent("hook", "echo 2 > version")
+    repo.agent("builder", "touch mended", "echo hello >> hello.txt")
+    commit(repo)
+    assert repo.drive("ship", "mode:auto", expect=3)["gate"]["files"] == ["mended", "version"] and not hub.tip("topic")
+    hub.after["PullRequestCreate"] = lambda: hub.add_thread(hub.pulls[1], "maintainer", "Twice, please")
+    watcher = repo.approve()["result"]["shipped"][0]["babysit"]
+    assert follow(repo, watcher, 3)["gate"]["kind"] == "code" and hub.tip("topic") == repo.git("rev-parse", "HEAD")
+    assert "already, without merge:on" in repo.toprope("babysit", "merge:on", expect=2).stderr
+    commit(repo, "notes.txt")
+    again = repo.drive("ship", "merge:on", expect=3)
+    assert f"Run {watcher} babysits it already, and does not merge it." in shown(again)
+    assert repo.approve(again["run"])["result"]["shipped"][0]["babysit"] == watcher
+
+
+def test_the_learning_can_be_left_out(repo):
+    repo.configure(knowledge={})
+    repo.agent("chronicler", LESSON)
+    head = commit(repo)
+    assert "Users like it." in shown(repo.drive("ship", "--local", expect=3))
+    repo.drive("waive", "obvious", expect=0)
+    assert repo.git("rev-parse", "main") == head and not (repo.root / "docs").exists()

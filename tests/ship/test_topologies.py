@@ -8,21 +8,22 @@ from support.shipping import follow
 
 def test_a_workspace_has_one_branch_one_gate_and_a_pull_request_for_each_changed_repository(repo, hub):
     root = repo.cwd = repo.folder / "space"
-    git = {"repo": "workspace", "remote": "../mirror.git"}
+    git = {"repo": "workspace", "remote": "acme/mirror"}
     repo.write(".sassywares/config.yaml", json.dumps({"git": git, "repos": {"fe": "dev"}, "pr": {"merge": True}}))
     repo.write(".sassywares/workspace/.gitignore", "\ufeff*.log\r\n")
     for name in ("fe", "be", "idle"):
         repo.sh(f"git init -q {name}; cd {name}; echo {name} > name; git add name; git commit -qm Start")
         hub.host(f"acme/{name}", cwd=root / name)
     repo.sh("git -C fe push -q origin main:dev; git init -q --bare ../mirror.git; touch build.log .env")
+    repo.git("config", "--global", f"url.{repo.folder}/.insteadOf", "https://github.localhost/acme/")
     repo.write("notes/é key.md", "ghp_" + "a" * 36)
     repo.agent("builder", "for folder in . fe be; do echo hello > $folder/hello.txt; done")
-    assert sorted(repo.work()["gate"]["files"]) == ["be/hello.txt", "fe/hello.txt", "hello.txt"]
+    assert "mirror: push" in shown(repo.work())
+    assert sorted(repo.approve(expect=3)["gate"]["files"]) == ["be/hello.txt", "fe/hello.txt", "hello.txt"]
     assert [made["branch"] for made in repo.approve()["result"]["commits"]] == ["add-a-greeting"] * 2
     assert "2 of 2 commits passed" in repo.toprope("verify").stdout
 
-    assert "mirror: push" in shown(repo.drive("ship", expect=3))
-    gate = shown(repo.approve(expect=3))
+    gate = shown(repo.drive("ship", expect=3))
     assert "and not merged" in gate and "look like secrets\n.env\nnotes/é key.md" in gate
     for shipped in repo.approve()["result"]["shipped"]:
         assert follow(repo, shipped["babysit"])["result"]["ending"] == "ready"
@@ -33,7 +34,7 @@ def test_a_workspace_has_one_branch_one_gate_and_a_pull_request_for_each_changed
 
     repo.cwd = root / "fe"
     repo.agent("builder", "echo again >> hello.txt")
-    done = repo.toprope("work", "Again", "branch:new", "--quick", "--json", expect=3)
+    done = repo.toprope("work", "Again", "branch:new", "--quick", "--trust", "--json", expect=3)
     assert done.json["gate"]["files"] == ["hello.txt"] and "from origin/dev" in done.stderr
 
 
@@ -52,5 +53,5 @@ def test_without_git_work_is_built_and_reviewed_and_nothing_is_committed(repo):
         ".toprope",
         "hello.txt",
     ]
-    for command in ("ship", "babysit", "verify"):
+    for command in ("commit", "ship", "babysit", "verify"):
         assert repo.toprope(command, expect=2).stderr.count("\n") == 1

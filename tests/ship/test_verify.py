@@ -12,7 +12,7 @@ def verdicts(repo, *arguments, expect=0, fresh=True):
 
 def test_a_fresh_clone_tells_the_four_verdicts_apart(repo):
     repo.configure(checks=["true"])
-    repo.agent("builder", "echo hello >> app.txt; printf '\\0\\1' > logo.png")
+    repo.agent("builder", "echo hello >> app.txt; printf '\\0\\1' | tee icon.png > logo.png")
     repo.work()
     repo.approve("-m", "Greet\n\nSigned-off-by: Test <test@localhost>\nToprope: tree=forged")
     assert repo.git("log", "-1", "--format=%(trailers:keyonly)").split() == ["Signed-off-by", "Toprope"]
@@ -30,7 +30,9 @@ def test_a_fresh_clone_tells_the_four_verdicts_apart(repo):
 
     repo.sh("git switch -q reviewed; git rebase -q main")
     assert verdicts(repo, "main..") == verdicts(repo, "main...HEAD", "--strict", expect=1) == ["same change"]
-    repo.sh("sed -i 's/^hello/  hello/' app.txt; git commit -qa --amend --no-edit")
+    repo.sh("git switch -q --detach; git mv logo.png moved.png; git commit -q --amend --no-edit")
+    assert verdicts(repo, "main..", expect=1) == ["changed"]
+    repo.sh("git switch -q reviewed; sed -i 's/^hello/  hello/' app.txt; git commit -qa --amend --no-edit")
     commit(repo, subject="By \x1b[2Jhand", branch="reviewed")
     assert verdicts(repo, "main..", expect=1) == ["changed", "unreviewed"]
     said = repo.toprope("verify", "main..", expect=1).stdout

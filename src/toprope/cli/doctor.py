@@ -24,7 +24,7 @@ from toprope.project.loading import load_project
 from toprope.project.topology import workspace_at
 from toprope.vcs.git import user_environment
 
-OLDEST_GIT = (2, 39)
+OLDEST_GIT = (2, 38)
 _MARKS = {"ok": ("✓", "green"), "note": ("!", "yellow"), "problem": ("✗", "red")}
 
 
@@ -65,7 +65,7 @@ def _git() -> Iterator[Diagnosis]:
     version = _version("git")
     recent = tuple(map(int, version.split(".")[:2])) >= OLDEST_GIT
     yield Diagnosis(
-        "git", "ok" if recent else "problem", version if recent else f"{version}, and 2.39 or later is needed"
+        "git", "ok" if recent else "problem", version if recent else f"{version}, and 2.38 or later is needed"
     )
 
 

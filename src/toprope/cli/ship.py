@@ -14,7 +14,9 @@ from toprope.cli.options import Driving, TokenCommand, driving_options
 from toprope.cli.output import echo
 from toprope.cli.show import show_run
 from toprope.engine.driver import Driver, Request
-from toprope.engine.runs import UNFINISHED, as_it_stands, select_runs
+from toprope.engine.launch import Launch
+from toprope.engine.runs import Run
+from toprope.flows.orders import babysitter_of, will_merge
 from toprope.project.topology import workspace_at
 from toprope.vcs.gh import read_pull_request
 from toprope.vcs.workspace import require_git
@@ -72,11 +74,24 @@ def babysit(
     url, once = read_pull_request(workspace.root, *named).url, checkpoint or len(named) < len(words)
     arguments = {"url": url, "hours": 0 if once else hours}
     arguments |= {"background": not (once or foreground), **rest}
+    request = Request("babysit", url, arguments, writes=False)
     with slot(f"babysit-{digest(url)}", 1):
-        where = f"workflow = 'babysit' and state in {UNFINISHED} and json_extract(cast(launch as text), ?) = ?"
-        if earlier := select_runs(where, "$.arguments.url", url):
-            echo(f"Run {earlier[0].id} has this pull request already. For other options, cancel it first.", err=True)
-            show_run(as_it_stands(earlier[0]), driving.as_json)
-            return 0
-        driver = Driver.create(Request("babysit", url, arguments, writes=False), Path.cwd(), driving.overrides)
+        earlier = babysitter_of(url)
+        driver = _take_over(earlier, arguments) if earlier else Driver.create(request, Path.cwd(), driving.overrides)
+    if isinstance(driver, Run):
+        show_run(driver, driving.as_json)
+        return 0
     return carry_on(driver, driving)
+
+
+def _take_over(run: Run, arguments: dict[str, Any]) -> Driver | Run:
+    """A run whose process has died is taken up again. Any other is left to itself."""
+    given = Launch.of(run.id).arguments | {"merge": "on" if will_merge(run) else "off"}
+    for name in ("mode", "merge", "delete_branch"):
+        if arguments[name] not in (None, "manual", given.get(name)):
+            raise UsageError(
+                f"Run {run.id} babysits this pull request already, without {name.replace('_', '-')}:{arguments[name]}.",
+                f"End it with `toprope cancel {run.id}`, then try again.",
+            )
+    echo(f"Run {run.id} babysits this pull request already.", err=True)
+    return Driver.take(run) if run.state == "running" and run.lock.holder() is None else run

@@ -8,9 +8,8 @@ from toprope.engine.gates import Gate, Outcome, Section
 from toprope.flows.hooks import Hook, find_hooks
 from toprope.flows.mending import mend
 from toprope.flows.merging import ask_for_merge, delete_merged_branch, facts_for_hooks, run_merge_hooks
-from toprope.flows.tokens import Mode, Switch, is_on
+from toprope.flows.orders import Mode, Switch, is_on, may_merge
 from toprope.flows.watching import Sight, Watch, next_need, patiently
-from toprope.project.topology import WORKSPACE
 from toprope.vcs.github import GitHub
 from toprope.vcs.pull_status import Status
 
@@ -32,7 +31,7 @@ def babysit(
     `background` is read by the command that drives the run.
     """
     settings = context.config.pr
-    merging = is_on(merge, settings.merge and context.config.git.repo != WORKSPACE)
+    merging = may_merge(context.launch, merge)
     sitter = Sitter(context, Watch(GitHub(context.workspace.root, url), url, settings.bots), mode == "auto", plan)
     while True:
         sight = next_need(context, sitter.watch, hours)
@@ -45,6 +44,8 @@ def babysit(
             return _outcome(url, sight, "ready", f"{checks}, and is ready to merge.")
         if sight.need == "time" and not hours:
             return _outcome(url, sight, "waiting", f"is waiting for {sight.waiting_for}.")
+        if merging and sitter.hooks is None:
+            sitter.hooks = find_hooks(context, sight.status.head_ref_name, "before_merge", "after_merge")
         sitter.attend(sight)
 
 
@@ -56,7 +57,7 @@ class Sitter:
     plan: str | None
     fixes: int = 0
     updates: int = 0
-    hooks: list[Hook] = field(default_factory=list)
+    hooks: list[Hook] | None = None
     facts: dict[str, str] = field(default_factory=dict)
     """What hooks are told, for each head whose before_merge hooks have run."""
     merging: str | None = None
@@ -82,7 +83,7 @@ class Sitter:
     def after_merge(self, sight: Sight, delete_branch: bool) -> Outcome:
         status, lines = sight.status, ["is merged."]
         if self.merging == status.head_ref_oid:
-            run_merge_hooks(self.context, self.watch, status, self.hooks, "after_merge", self.facts[self.merging])
+            run_merge_hooks(self.context, self.watch, status, self.hooks or [], "after_merge", self.facts[self.merging])
         if delete_branch:
             lines.append(delete_merged_branch(self.context, self.watch))
         return _outcome(self.watch.url, sight, "merged", " ".join(lines))
@@ -121,9 +122,8 @@ class Sitter:
     def _merge(self, status: Status) -> None:
         context, head = self.context, status.head_ref_oid
         if head not in self.facts:
-            self.hooks = find_hooks(context, status.head_ref_name, "before_merge", "after_merge")
             self.facts[head] = facts_for_hooks(context, self.watch, status, self.plan) if self.hooks else ""
-            run_merge_hooks(context, self.watch, status, self.hooks, "before_merge", self.facts[head])
+            run_merge_hooks(context, self.watch, status, self.hooks or [], "before_merge", self.facts[head])
         if ask_for_merge(context, self.watch, status):
             self.merging, self.watch.enqueued = head, head if status.is_merge_queue_enabled else None
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from toprope.base.secrets import without_secrets
 from toprope.base.text import clip, one_line, printable, read_text
 from toprope.engine.context import Context
 from toprope.flows.briefing import gather
@@ -38,7 +39,7 @@ def describe(context: Context, part: Outgoing, earlier: Description | None = Non
     response = context.waivable_agent(SHIPPER, prompt)
     listed = Description(part.commits[0].subject, "\n".join(f"- {judged.subject}" for judged in part.commits))
     draft = listed if isinstance(response, str) else response.value
-    body = clip(printable(draft.body), MAX_BODY).replace(START, "").replace(END, "")
+    body = clip(printable(without_secrets(draft.body)), MAX_BODY).replace(START, "").replace(END, "")
     return Description(one_line(printable(draft.title), MAX_TITLE), body)
 
 

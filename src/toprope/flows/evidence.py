@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from toprope.base.secrets import without_secrets
 from toprope.base.text import one_line, printable
 from toprope.flows.committing import Record
 from toprope.flows.verdicts import Judged
@@ -51,4 +52,6 @@ def _cells(record: Record) -> list[list[str]]:
 
 def _text(text: str) -> str:
     """Nothing in it can become markup, or end a cell."""
-    return re.sub(r"[&<>|`*_~\[\]\\$]", lambda sign: f"&#{ord(sign[0])};", printable(one_line(text, 200)))
+    return re.sub(
+        r"[&<>|`*_~\[\]\\$]", lambda sign: f"&#{ord(sign[0])};", printable(one_line(without_secrets(text), 200))
+    )

@@ -48,9 +48,8 @@ def find_hooks(context: Context, branch: str, *points: Point) -> list[Hook]:
     """Blocks while a skill is missing, so call it before anything is pushed."""
     if not (entries := [(point, entry) for point in points for entry in _entries(context.config, branch, point)]):
         return []
-    hooks = context.step("hooks", lambda: [_read(context, *entry) for entry in entries], list[Hook])
-    require_trust(context, [*context.launch.project.commands, *(f"hook: {hook.entry}" for hook in hooks)])
-    return hooks
+    require_trust(context, context.launch.project.commands)
+    return context.step("hooks", lambda: [_read(context, *entry) for entry in entries], list[Hook])
 
 
 def run_hooks(context: Context, hooks: list[Hook], point: Point, facts: str) -> list[Record]:

@@ -52,7 +52,7 @@ def commit_learning(context: Context, shipment: Shipment) -> list[Record]:
     if not write_pages(context, pages):
         context.say("The learning is left out, as one of its pages was edited after it was drafted.")
         return []
-    typed = all(re.match(r"\w+(\(.*\))?!?: ", judged.subject) for judged in shipment.parts[0].commits)
+    typed = all(re.match(r"\w+(\(.*\))?!?: ", judged.subject) for part in shipment.parts for judged in part.commits)
     paths = [_from_root(context, page.path) for page in pages]
     change = _change_of(context, paths, "docs: record a learning" if typed else "Record a learning")
     return commit_unasked(context, change, bookkeeping=True)

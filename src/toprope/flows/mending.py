@@ -3,6 +3,7 @@
 from functools import partial
 
 from toprope.base.errors import TopropeError
+from toprope.base.secrets import without_secrets
 from toprope.base.text import clip, one_line, printable
 from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Section
@@ -35,6 +36,7 @@ def mend(context: Context, watch: Watch, sight: Sight, auto: bool) -> None:
     findings = [_thread_finding(thread) for thread in threads] or _check_findings(context, watch, sight)
     with at_head(context, watch, status) as inside:
         change = Change(Task(INTENT, background=status.title), FULL, Snapshots({}), waivers=prepare_checks(inside))
+        change.note(f"This is a fix for {watch.url}, made in {inside.workspace.root}. Once committed, it is pushed.")
         for finding in findings:
             change.task.criteria.append(f"Dealt with: {finding.title}")
             change.raise_finding("thread" if threads else "CI", finding)
@@ -148,5 +150,5 @@ def _reply(watch: Watch, thread: Thread, text: str) -> None:
     """A thread that has been resolved meanwhile needs none."""
     last, now = thread.comments[-1], next((found for found in watch.status().threads if found.id == thread.id), None)
     if now and last.id not in answered(now):
-        body = f"{printable(text)}\n\n{answer_mark(last)}"
+        body = f"{printable(without_secrets(text))}\n\n{answer_mark(last)}"
         watch.github.mutate("addPullRequestReviewThreadReply", pullRequestReviewThreadId=thread.id, body=body)

@@ -14,6 +14,7 @@ from toprope.engine.context import Context
 from toprope.engine.driver import RUN_VARIABLE
 from toprope.flows.describing import Description
 from toprope.flows.evidence import with_evidence
+from toprope.flows.orders import babysitter_of
 from toprope.flows.outgoing import Outgoing, has_moved
 from toprope.flows.verdicts import Judged
 from toprope.vcs.gh import PullRequest
@@ -79,7 +80,8 @@ def start_babysitting(context: Context, folder: Path, url: str, *options: str) -
     """As a run of its own, which outlives this one and claims no checkout. The command starts no second one."""
 
     def start() -> str:
-        command = [sys.executable, "-P", "-m", "toprope", "babysit", "--json", *options, *_flags(context), url]
+        command = [sys.executable, "-P", "-m", "toprope", "babysit", "--json", *_flags(context), url]
+        command += [] if babysitter_of(url) else options
         # Any flags that came from a chat have been confirmed for this run, and are not asked about twice.
         env = {name: value for name, value in context.env.items() if name not in (RUN_VARIABLE, *MARKERS)}
         done = process.run(command, folder, env=env)

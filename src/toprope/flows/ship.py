@@ -5,10 +5,10 @@ from toprope.engine.gates import Answer, Outcome
 from toprope.flows.describing import describe, ends
 from toprope.flows.hooks import Point, find_hooks, run_hooks
 from toprope.flows.last_commits import commit_files, commit_learning, left_behind, propose_learning
+from toprope.flows.orders import Mode, Switch, is_on, may_merge
 from toprope.flows.outgoing import Outgoing, has_moved, survey
 from toprope.flows.publishing import Shipped, open_or_update, send, start_babysitting
 from toprope.flows.shipment import Shipment, ask_to_ship
-from toprope.flows.tokens import Mode, Switch, is_on
 from toprope.flows.trust import require_trust, require_trust_to_read
 from toprope.vcs.mirror import Mirroring, mirror, plan_mirroring
 from toprope.vcs.workspace import require_git
@@ -26,8 +26,10 @@ def ship(
 ) -> Outcome:
     """The last three follow the config unless given. `plan` is the path of the plan, which hooks are told."""
     require_git(context.workspace)
+    if context.config.hooks.pr:  # The checks run after a hook, and one question covers both.
+        require_trust(context, context.launch.project.commands)
     require_trust_to_read(context)
-    shipment, hooks_ran = _shipment(context, babysit, merge, delete_branch), False
+    shipment = _shipment(context, babysit, merge, delete_branch)
     while True:
         _look(context, shipment, local)
         if not (shipment.contents or (mode == "manual" and left_behind(context))):
@@ -36,18 +38,13 @@ def ship(
             continue
         if not shipment.contents:
             return _nothing_to_ship(context)
-        added = commit_learning(context.child("learning"), shipment)
-        if not hooks_ran:
-            added += run_hooks(context, shipment.hooks, "before_create", _facts(context, shipment, plan))
-        hooks_ran, shipment.cleared = True, shipment.cleared | {record.commit for record in added}
-        if not added and all(send(context, part) for part in shipment.parts):
+        if not _add_commits(context, shipment, plan) and all(send(context, part) for part in shipment.parts):
             return _close_out(context, shipment, plan, draft)
 
 
 def _shipment(context: Context, babysit: bool | None, merge: Switch, delete_branch: Switch) -> Shipment:
     settings = context.config.pr
-    # A workspace's pull requests depend on each other, so the config alone never merges them.
-    merging = is_on(merge, settings.merge and len(context.workspace.repositories) == 1)
+    merging = may_merge(context.launch, merge)
     watched = (settings.babysit or merge == "on") if babysit is None else babysit
     return Shipment(watched, merging and watched, is_on(delete_branch, settings.delete_branch))
 
@@ -84,6 +81,16 @@ def _clear(context: Context, shipment: Shipment, mode: Mode) -> bool:
     return not context.step("moved", lambda: has_moved(context, shipment.parts), bool)
 
 
+def _add_commits(context: Context, shipment: Shipment, plan: str | None) -> bool:
+    """The learning, then the hooks' work. True if there is any, after which the branch has to be looked at again."""
+    added = commit_learning(context.child("learning"), shipment)
+    if not (added or shipment.prepared) and any(hook.point == "before_create" for hook in shipment.hooks):
+        added = run_hooks(context, shipment.hooks, "before_create", _facts(context, shipment, plan))
+        shipment.prepared = True
+    shipment.cleared |= {record.commit for record in added}
+    return bool(added)
+
+
 def _revise(context: Context, shipment: Shipment, answer: Answer) -> bool:
     """True if it made a commit."""
     for part in shipment.parts:
@@ -98,7 +105,6 @@ def _plan_mirroring(context: Context) -> Mirroring | None:
     settings, store = context.config.git, context.workspace.stores.get("")
     if not ((remote := settings.remote) and store and store.repository.private):
         return None
-    require_trust(context, [f"mirror: push the files of {context.workspace.root} to {remote}"])
     return context.step("snapshot", lambda: plan_mirroring(store, remote, settings.mirror_branch), Mirroring)
 
 
@@ -119,7 +125,7 @@ def _close_out(context: Context, shipment: Shipment, plan: str | None, draft: bo
     for result in shipped:
         if result.url and shipment.babysit:
             result.babysit = _have_watched(context, shipment, result, plan)
-            lines.append(f"Run {result.babysit} is watching {result.url}. Follow it: toprope wait {result.babysit}")
+            lines.append(f"Run {result.babysit} babysits {result.url}. Follow it with `toprope wait {result.babysit}`.")
     return Outcome("\n".join(lines), {"shipped": shipped})
 
 

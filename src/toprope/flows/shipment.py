@@ -8,6 +8,7 @@ from toprope.engine.gates import Answer, Awaiting, Choices, Gate, Section
 from toprope.engine.journal import Step
 from toprope.flows.describing import Description, ends
 from toprope.flows.hooks import Hook
+from toprope.flows.orders import babysitter_of, will_merge
 from toprope.flows.outgoing import Outgoing, has_moved
 from toprope.flows.pages import Page, page_sections
 from toprope.vcs.mirror import Mirroring
@@ -31,6 +32,8 @@ class Shipment:
     """None until it has been looked for."""
     hooks: list[Hook] = field(default_factory=list)
     mirroring: Mirroring | None = None
+    prepared: bool = False
+    """The before_create hooks have run."""
     cleared: set[str] = field(default_factory=set)
     """The destinations that the user agreed to, with their commits and those that this run added."""
 
@@ -69,7 +72,7 @@ def _gate(context: Context, shipment: Shipment) -> Gate:
     sections += [*page_sections(shipment.learning or []), *_mirror_sections(shipment.mirroring)]
     sections += [
         Section("Hooks", [str(hook) for hook in shipment.hooks]),
-        Section("Afterwards", [_afterwards(shipment)] * shipment.has_pull_request),
+        Section("Afterwards", [*dict.fromkeys(_afterwards(shipment, p) for p in parts if p.route == "pull request")]),
         Section("Uncommitted, and not going out", _first(left_out), "warning"),
     ]
     choices: Choices = {"approve": "ship it"}
@@ -78,7 +81,7 @@ def _gate(context: Context, shipment: Shipment) -> Gate:
     if shipment.learning:
         choices["waive"] = "ship it without the learning"
     count = sum(len(part.commits) for part in parts)
-    title = f"Ship {plural(count, 'commit')}?" if count else "Nothing is committed. Is there anything to ship?"
+    title = f"Ship {plural(count, 'commit')}?" if count else "There are no new commits. Ship what is below?"
     if base := next((part.on_base for part in parts if part.on_base), None):
         title = f"{base} is a base branch, and has commits that were never pushed. Ship them?"
         choices["resume"] = "look again, once you have moved them to a branch with `git switch -c NAME`"
@@ -119,7 +122,10 @@ def _mirror_sections(mirroring: Mirroring | None) -> list[Section]:
     ]
 
 
-def _afterwards(shipment: Shipment) -> str:
+def _afterwards(shipment: Shipment, part: Outgoing) -> str:
+    if part.pull and (run := babysitter_of(part.pull.url)):
+        merging = "merges it once green" if will_merge(run) else "does not merge it"
+        return f"Run {run.id} babysits it already, and {merging}."
     if not shipment.babysit:
         return "It is neither watched nor merged."
     merging = f"merged once green{', and its branch deleted' * shipment.delete_branch}"

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, convert
+from msgspec.structs import astuple
 
 from toprope.base.paths import config_dir, upwards
 from toprope.base.text import read_text
@@ -112,6 +113,10 @@ def _commands(config: Config) -> list[str]:
     commands = [f"agent: {harness.command}" for harness in harnesses if isinstance(harness, CustomHarness)]
     commands += [f"sandbox setup: {command}" for command in config.sandbox.setup]
     commands += [f"sandbox teardown: {command}" for command in config.sandbox.teardown]
+    commands += [
+        f"hook: {entry}" for points in config.hooks.pr.values() for at in astuple(points) for entry in at or ()
+    ]
+    commands += [f"mirror: push the workspace's own files to {config.git.remote}"] if config.git.remote else []
     commands += [f"notify: {config.notify}"] if config.notify else []
     commands += [f"access: write to {path}" for path in config.access.write]
     return commands + (["access: the network"] if config.access.network else [])

@@ -1,5 +1,6 @@
 """Which repositories a folder's work spans: the one around it, those nested in a workspace, or none."""
 
+import re
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -18,12 +19,13 @@ WORKSPACE, NONE = "workspace", "none"
 def workspace_at(directory: Path, *, anywhere: bool = False) -> Workspace:
     """A folder with neither git nor a config that says so is refused, unless `anywhere`."""
     repository, file = Repository.find(directory), find_config(directory)
-    if file and not (repository and file.is_relative_to(repository.root)):
+    # The words are looked for first, so that an ordinary run outlives a mistake made in its config meanwhile.
+    if file and re.search(rb"(?i)repo\W+(workspace|none)", file.read_bytes()):
         root = file.parent.parent
         config = load_project(root, root).config
         if config.git.repo == WORKSPACE and not (repository and repository.root.is_relative_to(root)):
             return _nested(root, file, config)
-        if config.git.repo == NONE and not repository:
+        if config.git.repo == NONE:
             return Workspace(root, {"": PrivateRepository(root)})
     repository = repository or (PrivateRepository(directory) if anywhere else Repository.at(directory))
     return Workspace(repository.root, {"": repository})

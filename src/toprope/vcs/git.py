@@ -49,7 +49,7 @@ class Git:
                 check=False,
             )
         except FileNotFoundError:
-            raise GitError("git is not on PATH.", "Install git 2.39 or later.") from None
+            raise GitError("git is not on PATH.", "Install git 2.38 or later.") from None
 
     def raw(self, *arguments: str, stdin: bytes = b"", accept: tuple[int, ...] = (0,)) -> bytes:
         done = self.attempt(*arguments, stdin=stdin)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from hashlib import sha256
 from typing import Literal
 
 from msgspec import Struct, ValidationError, convert
@@ -52,14 +53,20 @@ def trailers_in(message: str) -> list[Trailer]:
 def patch_ids(git: Git, commits: Sequence[str]) -> dict[str, str]:
     """For each commit that changes anything, an id of its diff that survives a rebase."""
     diffs = _diff(git, "--root", "--stdin", stdin="".join(f"{commit}\n" for commit in commits).encode())
-    return {commit: patch for patch, commit in map(str.split, git("patch-id", "--verbatim", stdin=diffs).splitlines())}
+    pieces = re.split(rb"(?m)^([0-9a-f]{40,64})\n", diffs)
+    return {commit.decode(): _identify(diff) for commit, diff in zip(pieces[1::2], pieces[2::2], strict=True)}
 
 
 def patch_id(git: Git, old_tree: str, new_tree: str) -> str:
-    return git("patch-id", "--verbatim", stdin=_diff(git, old_tree, new_tree)).partition(" ")[0]
+    return _identify(_diff(git, old_tree, new_tree))
+
+
+def _identify(diff: bytes) -> str:
+    """Every byte counts but blob ids and line numbers. `git patch-id` misses the name of a file after a binary one."""
+    return sha256(re.sub(rb"(?m)^(index|@@) .*", rb"\1", diff)).hexdigest()[:40]
 
 
 def _diff(git: Git, *arguments: str, stdin: bytes = b"") -> bytes:
     settings = [word for setting in _SAME_EVERYWHERE for word in ("-c", setting)]
-    options = ("-p", "--binary", "--full-index", "--no-renames", "--ignore-submodules=none")
+    options = ("-p", "--text", "--no-renames", "--ignore-submodules=none")
     return git.raw(*settings, "diff-tree", *options, *arguments, stdin=stdin)
