@@ -40,12 +40,12 @@ def babysit(
         if sight.need == "closed":
             return _outcome(url, sight, "closed", "was closed without being merged.")
         if sight.need == "ready" and not merging:
-            checks = "is green" if sight.status.checks else "has no checks"
+            checks = "is green" if sight.pull.checks else "has no checks"
             return _outcome(url, sight, "ready", f"{checks}, and is ready to merge.")
         if sight.need == "time" and not hours:
             return _outcome(url, sight, "waiting", f"is waiting for {sight.waiting_for}.")
         if merging and sitter.hooks is None:
-            sitter.hooks = find_hooks(context, sight.status.head_ref_name, "before_merge", "after_merge")
+            sitter.hooks = find_hooks(context, sight.pull.head_ref_name, "before_merge", "after_merge")
         sitter.attend(sight)
 
 
@@ -64,7 +64,7 @@ class Sitter:
     """The head that this run had merged or queued."""
 
     def attend(self, sight: Sight) -> None:
-        status, url = sight.status, self.watch.url
+        status, url = sight.pull, self.watch.url
         if sight.need == "ready":
             self._merge(status)
         elif sight.need == "behind":
@@ -81,7 +81,7 @@ class Sitter:
             self._fix(sight)
 
     def after_merge(self, sight: Sight, delete_branch: bool) -> Outcome:
-        status, lines = sight.status, ["is merged."]
+        status, lines = sight.pull, ["is merged."]
         if self.merging == status.head_ref_oid:
             run_merge_hooks(self.context, self.watch, status, self.hooks or [], "after_merge", self.facts[self.merging])
         if delete_branch:
@@ -106,7 +106,7 @@ class Sitter:
 
     def _catch_up(self, sight: Sight) -> None:
         """GitHub merges the base into the branch, so nothing is forced."""
-        status, self.updates = sight.status, self.updates + 1
+        status, self.updates = sight.pull, self.updates + 1
 
         def update() -> None:
             if (now := self.watch.status()).head_ref_oid == status.head_ref_oid and not now.stale:
@@ -133,5 +133,5 @@ class Sitter:
 
 
 def _outcome(url: str, sight: Sight, ending: str, text: str) -> Outcome:
-    data = {"url": url, "ending": ending, "head": sight.status.head_ref_oid, "ignored": sight.ignored}
+    data = {"url": url, "ending": ending, "head": sight.pull.head_ref_oid, "ignored": sight.ignored}
     return Outcome("\n".join([f"{url} {text}", *sight.ignored]), data)

@@ -30,7 +30,7 @@ INTENT = "Deal with what CI or a reviewer found in this pull request, and change
 
 
 def mend(context: Context, watch: Watch, sight: Sight, auto: bool) -> None:
-    status, threads = sight.status, sight.threads
+    status, threads = sight.pull, sight.threads
     remote = context.step("remote", lambda: _own_remote(context, watch, status), str)
     require_trust(context, context.launch.project.commands)
     findings = [_thread_finding(thread) for thread in threads] or _check_findings(context, watch, sight)

@@ -47,7 +47,7 @@ class Watch:
 
 class Sight(Struct):
     need: Need
-    status: Status
+    pull: Status
     waiting_for: str = ""
     threads: list[Thread] = []
     """With only the comments that call for a fix."""
@@ -64,6 +64,7 @@ def next_need(context: Context, watch: Watch, hours: float) -> Sight:
         while True:
             status = patiently(context, watch.status, deadline)
             if (sight := assess(watch, status)).need != "time" or clock.now() >= deadline:
+                _tell(context, None, status.head_ref_name)
                 return sight
             pause = min(1.5 * pause, LONGEST_PAUSE) if status == last else FIRST_PAUSE
             _tell(context, "\n".join([f"Waiting for {sight.waiting_for}.", *sight.ignored]), status.head_ref_name)
@@ -152,8 +153,9 @@ def _has_a_say(watch: Watch, remark: Remark) -> bool:
     return bool(remark.pull_request_review and remark.pull_request_review.author_can_push_to_repository)
 
 
-def _tell(context: Context, text: str, branch: str | None) -> None:
+def _tell(context: Context, text: str | None, branch: str | None) -> None:
     """For `status`, and for whoever watches."""
-    if text != context.run.summary.reason:
-        context.progress.say(text)
+    if (text, branch) != (context.run.summary.reason, context.run.summary.branch):
+        if text:
+            context.progress.say(text)
         context.run.save("running", replace(context.run.summary, branch=branch, reason=text))
