@@ -1,5 +1,7 @@
 """--jobs."""
 
+import re
+
 from support.planning import BUILD_PHASE, PHASE, PLAN, plan_of
 from support.scripted import shown
 
@@ -54,9 +56,11 @@ def test_phases_that_pass_alone_and_fail_together_are_mended(repo):
     assert repo.committed_files() == ["P2.txt", PLAN, "peace.txt"] and run["usage"]["roles"]["reviewer"]["jobs"] == 3
 
 
-def test_a_question_in_a_worktree_waits_there(repo):
+def test_a_question_in_a_worktree_waits_there_and_the_users_edits_stay(repo):
     ask = """[ $phase = P1 ] || grep -q Blue "$PROMPT" || { echo '{"summary": "", "question": "Colour?"}'; exit; }"""
     repo.agent("builder", f"{BUILD_PHASE}; {ask}")
-    assert "Colour?" in shown(start(repo, "implement", "none", "none", expect=3))
+    question = shown(start(repo, "implement", "none", "none", expect=3))
+    assert "Colour?" in question and "P2 — Part 2" in question
+    mine = repo.write(f"{re.search('built in (.*)', question)[1]}/mine.txt", "mine")
     assert repo.drive("answer", "Blue", expect=0)["usage"]["roles"]["builder"]["jobs"] == 3
-    assert repo.committed_files() == ["P2.txt", PLAN]
+    assert repo.committed_files() == ["P2.txt", PLAN] and mine.exists()

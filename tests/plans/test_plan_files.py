@@ -31,6 +31,7 @@ SPELLINGS = {
     "mixed levels": lambda text: text.replace("### P2", "## P2").replace("#### QA", "### QA"),
     "front matter": lambda text: "---\ntype: feat\n---\n" + text,
     "examples": lambda text: text + "\n```md\n### P1 — Not one\n```\n<!--\n### P3 — Dropped\n-->\n",
+    "a comment in a table": lambda text: text.replace("| P1-Q2", "<!-- new -->\n| P1-Q2"),
     "a bar in code": lambda text: text.replace("| Say hello |", "| Say `a | b` |"),
     "steps within": lambda text: text + "\n#### Step 1: Wave\n\n| Step | Status |\n|-|-|\n| 1 | 404 |\n",
 }
@@ -67,6 +68,8 @@ def test_a_plan_reads_the_same_and_only_its_statuses_are_rewritten(spelling):
         ("Goal | Status", "Goal | How far", "10: this table has no Status column"),
         ("### P2", "### P1", "32: P1 is already on line 19"),
         ("P1-Q2", "P1-Q1", "30: P1-Q1 is already on line 29"),
+        ("| ID | Check |", "| ID | Try |", "29: this QA row is in no table"),
+        ("| P1-Q2", "Later:\n| P1-Q2", "31: this QA row is in no table"),
         ("P1-Q2", "P7-Q1", "30: this QA row is for P7"),
         ("**Goal:** Say hello.", "**Status:** Done", "12: P1 is Pending here and Done on line 21"),
         ("**Goal:** Say hello.", "**Depends on:** P2", "21: P1 depends on P2, which is no phase before it"),

@@ -1,5 +1,6 @@
 """scout, spec, plan, persist and handoff."""
 
+import re
 import shlex
 
 from support.planning import DRAFT, PLAN, SPEC, SURVEY
@@ -24,10 +25,10 @@ def test_the_scouts_citations_are_checked_and_nobody_explores_twice(repo):
         {"file": "../outside.txt", "line": 1, "note": "Invented"},
         {"note": "Invented, as notes.txt:2 shows"},
     ]
-    repo.agent("scout", SURVEY | {"precedent": [*invented, {"file": "app.txt", "line": 20, "note": "The last line"}]})
+    repo.agent("scout", SURVEY | {"precedent": [*invented, {"file": "app.txt", "line": 20, "note": "See ./app.txt:1"}]})
     run = repo.drive("scout", "Greet people", "--breadth", "thorough", expect=0)
     record = run["result"]["scout"]
-    assert [fact["note"] for fact in record["precedent"]] == ["The last line"] and len(record["unfounded"]) == 4
+    assert [fact["note"] for fact in record["precedent"]] == ["See ./app.txt:1"] and len(record["unfounded"]) == 4
     assert "Be thorough" in repo.prompt("scout") and "lower case" in repo.prompt("scout")
     repo.drive("spec", run["run"], expect=0)
     repo.drive("plan", "--last", expect=3)
@@ -123,6 +124,11 @@ def test_handoff_gives_a_brief_and_the_command_that_continues(repo):
     assert "It says hello" in repo.prompt("planner") and "Mind the French" in repo.prompt("planner")
     handoff = repo.toprope("handoff", "--json").json
     assert handoff["command"] == f"toprope resume {run['run']}" and "Approve this plan?" in repo.read(handoff["path"])
+    repo.toprope("cancel")
+    repo.agent("builder", "echo hello > hello.txt")
+    repo.drive("implement", "Wave at people", expect=0)
+    handoff = repo.toprope("handoff", "--json").json
+    assert handoff["command"] == "toprope ship" and re.search("Wave at people.*Add a greeting", handoff["brief"], re.S)
 
 
 def test_what_cannot_be_started_from_is_named(repo):

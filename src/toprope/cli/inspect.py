@@ -28,7 +28,7 @@ _BOOKKEEPING = {
     "programs",
     "branch-name",
     "branch",
-    *("plan", "plan-open", "plan-before", "plan-after", "plan-alone", "plan-sign", "document", "commits"),
+    *("plan-read", "plan-open", "plan-before", "plan-after", "plan-alone", "plan-sign", "document", "commits"),
     "claim",
     "files",
 }

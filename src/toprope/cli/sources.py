@@ -14,7 +14,7 @@ from toprope.cli.options import given_text
 from toprope.cli.output import echo
 from toprope.engine.driver import Driver
 from toprope.engine.runs import Run, get_run, select_runs
-from toprope.flows.documents import document_of, from_checkout
+from toprope.flows.documents import account_of, document_of, from_checkout
 from toprope.project.topology import workspace_at
 
 last_option = click.option("--last", is_flag=True, help="Start from the latest scout's record, spec or plan here.")
@@ -79,7 +79,7 @@ def run_named(word: str, *, alone: bool) -> Run | None:
 
 
 def _from_run(words: str, run: Run) -> Source:
-    if not (document := document_of(run.id)):
+    if not (document := account_of(run.id)):
         problem = f"Run {run.id} ({run.workflow}) is {run.state}, and has left no scout's record, spec or plan."
         raise UsageError(problem, f"`toprope status {run.id}` shows it.")
     echo(f"From run {run.id}, {run.workflow}: {run.title}", err=True, dim=True)

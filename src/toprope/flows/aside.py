@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from toprope.base.paths import xdg_home
 from toprope.engine.context import Context
+from toprope.engine.gates import Section, Suspended
 from toprope.flows.briefing import gather
 from toprope.flows.building import build
 from toprope.flows.change import Change, Policy, Raised, Task
@@ -30,6 +31,7 @@ class Built(Struct):
     reviewers: dict[str, str]
     manual_checks: list[str]
     notes: list[str]
+    has_users_edits: bool
 
 
 class Joined(Struct):
@@ -91,14 +93,21 @@ def _build_one(context: Context, id: str, task: Task, policy: Policy) -> Built:
     def go_through_cycle() -> Built:
         inside = context.child("worktree", Workspace.at(folder))
         inside.env = context.env | replica_variables(folder)
-        change = cycle(inside, task, policy)
+        try:
+            change = cycle(inside, task, policy)
+        except Suspended as suspended:
+            suspended.gate.sections.insert(0, Section(task.title, [f"It is being built in {folder}"]))
+            raise
         trees = change.snapshots.trees[""]
+        if users := sorted({*trees.left_out} - {*trees.artifacts}):
+            change.note(f"{folder} is kept, for your edits there that are not in this change: {', '.join(users)}")
         verdicts = (change.findings, change.waivers, change.reviewers, change.manual_checks, change.notes)
-        return Built(trees.base, trees.candidate, task.intent, change.message, change.summary, *verdicts)
+        return Built(trees.base, trees.candidate, task.intent, change.message, change.summary, *verdicts, bool(users))
 
     context.step("add", add_worktree, None)
     built = context.step("built", go_through_cycle, Built)
-    context.step("remove", lambda: remove_worktree(repository, folder), None)
+    if not built.has_users_edits:
+        context.step("remove", lambda: remove_worktree(repository, folder), None)
     return built
 
 

@@ -9,6 +9,7 @@ from msgspec.json import decode
 from toprope.base.database import database
 from toprope.base.text import write_text
 from toprope.engine.context import Context
+from toprope.engine.launch import Launch
 from toprope.flows.branching import name_from
 
 
@@ -29,6 +30,12 @@ def document_of(run_id: str) -> Document | None:
         run_id,
     )
     return decode(row[0], type=Document) if row else None
+
+
+def account_of(run_id: str) -> Document | None:
+    """Its result or, failing that, the brief that it was given."""
+    brief = Launch.of(run_id).arguments.get("brief")
+    return document_of(run_id) or (Document(brief) if brief else None)
 
 
 def write_document(folder: Path, title: str, text: str) -> Path:

@@ -9,7 +9,7 @@ from toprope.engine.context import Context
 from toprope.engine.gates import Outcome
 from toprope.engine.runs import Run
 from toprope.flows.committing import records_of_run
-from toprope.flows.documents import document_of, keep, write_document
+from toprope.flows.documents import account_of, keep, write_document
 from toprope.flows.plan_draft import bullets, flat
 from toprope.harness.prompts import paragraphs
 
@@ -24,7 +24,7 @@ def hand_off(context: Context, text: str) -> Outcome:
 
 def hand_off_run(run: Run, notes: str) -> Outcome:
     """A plan that has a file is named, and any other result is copied in."""
-    document, gate = document_of(run.id), run.summary.gate
+    document, gate = account_of(run.id), run.summary.gate
     plan = Path(run.checkout, document.path) if document and document.path else None
     standing = [
         f"Run {run.id} ({run.workflow}) is {run.state}, in {run.checkout}.",
@@ -35,8 +35,8 @@ def hand_off_run(run: Run, notes: str) -> Outcome:
         *([f"Uncommitted: {clip(', '.join(gate.files), 1000)}"] if gate and gate.files else []),
     ]
     body = document.text if document and not plan else f"# {flat(run.title)}"
-    text = paragraphs(body, bullets("## Where it stands\n", standing), f"## Notes\n\n{notes}" if notes else "")
-    return write_handoff(run.title, text, _continuation(run, plan, has_result=bool(document or notes)))
+    text = paragraphs(body, bullets("## Where it stands\n", standing), f"## What is left\n\n{notes}" if notes else "")
+    return write_handoff(run.title, text, _continuation(run, plan, notes))
 
 
 def write_handoff(title: str, text: str, continuation: str) -> Outcome:
@@ -46,11 +46,10 @@ def write_handoff(title: str, text: str, continuation: str) -> Outcome:
     return Outcome(f"Wrote {file}\nContinue with: {command}", {"path": str(file), "command": command, "brief": text})
 
 
-def _continuation(run: Run, plan: Path | None, *, has_result: bool) -> str:
+def _continuation(run: Run, plan: Path | None, notes: str) -> str:
     if run.state not in ("done", "cancelled"):
         return f"resume {run.id}"
-    if plan:
-        return f"work {shlex.quote(str(plan))}"
-    if has_result or run.state == "cancelled":
-        return f"{_NEXT.get(run.workflow, 'work')} {{file}}"
-    return "ship"
+    result = run.summary.outcome.data if run.summary.outcome else {}
+    if "commits" in result and not result.get("next_phase"):
+        return "work {file}" if notes else "ship"
+    return f"work {shlex.quote(str(plan))}" if plan else f"{_NEXT.get(run.workflow, 'work')} {{file}}"

@@ -33,15 +33,16 @@ def next_phase(
 
 def open_plan(context: Context, brief: str, text: str, path: str | None, branch: BranchMode) -> Plan:
     """Asks for trust, picks the branch, and fixes the plan for the whole run. Text with no phases is one phase."""
-    plan = context.step("plan", lambda: _plan_in(brief, text, path), Plan)
+    plan = context.step("plan-read", lambda: _plan_in(brief, text, path), Plan)
     require_trust(context, list(dict.fromkeys([*context.launch.project.commands, *trust_lines(plan)])))
     if any(plan.statuses.get(phase.id) != "Done" for phase in plan.phases):
         begin_on_branch(context, plan.title or brief or context.run.title, branch)
     if path:
         # The branch may hold a later state of the file than the one that the command was given.
-        plan = context.step("plan", lambda: _plan_in(brief, _file_here(context, path, text), path), Plan)
+        plan = context.step("plan-read", lambda: _plan_in(brief, _file_here(context, path, text), path), Plan)
         require_trust(context, trust_lines(plan))
-    keep(context, text or brief, path)
+    if text:
+        keep(context, text, path)
     for warning in plan.warnings:
         context.say(warning)
     return plan

@@ -30,6 +30,12 @@ class Fact(Struct):
     file: str | None = None
     line: int | None = None
 
+    def citations(self) -> list[tuple[str, int | None]]:
+        """A note may call the fact's own file by its last name."""
+        own = _cited_in(self.file or "") or ([(self.file, self.line or None)] if self.file else [])
+        names = {Path(file).name: file for file, _ in own}
+        return [*own, *((names.get(file, file), line) for file, line in _cited_in(self.note))]
+
     def __str__(self) -> str:
         return f"`{self.file}{f':{self.line}' if self.line else ''}`: {self.note}" if self.file else self.note
 
@@ -83,7 +89,7 @@ def _verified(findings: Findings, root: Path) -> Survey:
     result.unfounded = faults_in(root, _cited_in(findings.summary))
     for name, facts in findings.facts.items():
         for fact in facts:
-            faults = faults_in(root, [*([(fact.file, fact.line)] if fact.file else []), *_cited_in(fact.note)])
+            faults = faults_in(root, fact.citations())
             result.unfounded += faults
             result.facts[name].extend([] if faults else [fact])
     return result

@@ -77,7 +77,7 @@ def find_tables(lines: list[Line]) -> list[Table]:
     tables, is_open = [], False
     for line in lines:
         if "|" not in line.text or line.level:
-            is_open = is_open and not line.written.strip()
+            is_open = is_open and not line.text.strip()
         elif columns := _header(line):
             tables.append(Table(line, columns, []))
             is_open = True

@@ -32,6 +32,9 @@ class PlanText:
         tracking = [t for t in tables if "check" not in t.columns and t.header.number not in owners]
         qa = [table for table in tables if "check" in table.columns and (parts or tracking)]
         tabled = {line.number for table in (*tracking, *qa) for line in (table.header, *table.lines)}
+        for line in lines if parts else []:
+            if line.number not in tabled and re.match(r"(?i)[^|]{0,12}\|?\W*p\d+\W?q\d+\W*\|", line.text):
+                raise self._error(line, "this QA row is in no table.", "Its table needs the columns ID, Check, Status.")
         for part in parts:
             self._read_part(part, tabled)
         for table in tracking:
@@ -91,7 +94,7 @@ class PlanText:
                 raise self._error(table.header, "this table has no Status column.", "Name the column Status.")
             return
         rows = [(line, row, phase_named(row[_id_column(row)].text)) for line, row in table.rows()]
-        if not (parts or any(id for _, _, id in rows)):
+        if not (parts or ("phase" in table.header.text.lower() and any(id for _, _, id in rows))):
             return
         for line, row, id in rows:
             if not id or (parts and id not in self._phases):

@@ -1,0 +1,33 @@
+"""Long plans, and phases built at once."""
+
+from measure import fresh, report_ratio, seconds
+from support.planning import BUILD_PHASE, PLAN, plan_of
+
+NOISE = 1.1
+
+
+def per_phase(count):
+    """`lfg` starts a process at every gate, so this counts resuming too. The last phase, and shipping, are left out."""
+    with fresh() as repo:
+        repo.add_remote()
+        repo.agent("builder", BUILD_PHASE)
+        repo.write(PLAN, plan_of(*[None] * count, command="true"))
+        repo.drive("lfg", PLAN, "--trust", "branch:new", expect=3)
+        return sum(seconds(repo, ["toprope", "approve"], expect=3) for _ in range(count - 1)) / (count - 1)
+
+
+def four_phases(jobs, slow_roles):
+    with fresh() as repo:
+        repo.configure(limits={"agents": 8})
+        repo.agent("builder", f"sleep 2; {BUILD_PHASE}")
+        for role in slow_roles:
+            repo.agent(role, "sleep 2")
+        repo.write(PLAN, plan_of(*["none"] * 4))
+        return seconds(repo, ["toprope", "implement", PLAN, "--trust", "--jobs", jobs])
+
+
+def main():
+    report_ratio("a phase of 100 / a phase of 10, lfg", (per_phase(100), per_phase(10)), NOISE)
+    for name, roles in (("a 2 s builder", ()), ("2 s for every role", ("reviewer", "validator"))):
+        pair = (four_phases(4, roles), four_phases(1, roles))
+        report_ratio(f"4 phases with {name}, --jobs 4 / --jobs 1", pair, 0.4)
