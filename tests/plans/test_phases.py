@@ -103,7 +103,7 @@ def test_implement_commits_each_step_and_leaves_qa_to_the_user(repo):
     )
     run = repo.drive("work", PLAN, expect=3)
     assert run["usage"]["jobs"] == 0 and list(run["gate"]["qa"]) == ["P1-Q1", "P1-Q2"]
-    repo.approve()
+    assert repo.approve()["result"]["commits"][0]["trailer"]["review"] == "bookkeeping"
     assert repo.git("show", f"HEAD:{PLAN}") + "\n" == ALL_DONE
 
 
@@ -131,6 +131,14 @@ def test_an_ignored_plan_of_sherpas_is_tracked_and_stays_out_of_the_commits(repo
     repo.drive("implement", ".sherpa/greet.md", "--trust", expect=0)
     assert repo.read(".sherpa/greet.md") == text.replace("`true`", "`true`\n\n**Status:** Done")
     assert repo.commit_count() == 3 and repo.committed_files() == ["hello.txt"]
+
+
+def test_an_uncommitted_plan_goes_into_the_sandbox_and_the_checkout_is_left_alone(repo):
+    repo.write(PLAN, TWO_PHASES)
+    repo.script(repo.bin / "tmux", "exit 1")
+    run = repo.drive("implement", PLAN, "--sandbox", "side", "--trust", expect=0)
+    assert len(run["result"]["commits"]) == 2 and "| P2 | Say goodbye | Done |" in repo.git("show", f"side:{PLAN}")
+    assert repo.read(PLAN) == TWO_PHASES and repo.git("status", "--porcelain", "--branch") == "## main\n?? docs/"
 
 
 def test_at_a_terminal_each_row_is_asked(repo, terminal):

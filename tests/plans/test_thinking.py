@@ -104,7 +104,7 @@ def test_a_plan_left_at_its_picker_is_taken_up_by_a_later_command(repo):
 def test_persist_writes_a_file_that_any_command_takes_back(repo):
     assert "No run here" in repo.toprope("persist", expect=2).stderr
     spec = repo.drive("spec", "Greet people", expect=0)["run"]
-    repo.toprope("persist", spec, "spec.md")
+    repo.toprope("persist", spec, "spec")
     assert "holds something else" in repo.toprope("persist", "app.txt", expect=2).stderr
     repo.drive("plan", "spec.md", expect=3)
     path = repo.toprope("persist", "--json").json["path"]

@@ -91,7 +91,7 @@ def persist(words: tuple[str, ...], last: bool, as_json: bool) -> None:
     file = Path(paths[0]) if paths else tracked or Path(project.root, project.config.artifacts.plans)
     if file.is_dir() or not (paths or tracked):
         file = write_document(file, run.title, text)
-    elif not write_new(file, text):
+    elif not write_new(file := file if file.suffix else file.with_suffix(".md"), text):
         raise UsageError(f"{file} exists, and holds something else.", "Give another path.")
     if as_json:
         print_json({"run": run.id, "path": str(file.absolute())})

@@ -119,7 +119,7 @@ def _join(context: Context, built: Built, not_its_own: tuple[str, ...]) -> Joine
         current = context.tracker.look().current[""]
         merged, conflicts = store.merge(built.base, current, theirs)
         store.write_files(current, store.overlay(merged, current, conflicts))
-    now = context.tracker.look()
+    now = context.tracker.recorded() or context.tracker.look()
     base, wanted = now.base[""], store.edits(built.base, theirs)
     made = {path: edit for path, edit in store.edits(base, now.candidate[""]).items() if path not in not_its_own}
     return Joined(now, conflicts, made == wanted and wanted.keys().isdisjoint(store.edits(built.base, base)))

@@ -51,5 +51,5 @@ def _continuation(run: Run, plan: Path | None, notes: str) -> str:
         return f"resume {run.id}"
     result = run.summary.outcome.data if run.summary.outcome else {}
     if "commits" in result and not result.get("next_phase"):
-        return "work {file}" if notes else "ship"
+        return "work {file}" if notes or "shipped" in result else "ship"
     return f"work {shlex.quote(str(plan))}" if plan else f"{_NEXT.get(run.workflow, 'work')} {{file}}"

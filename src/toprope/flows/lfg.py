@@ -1,10 +1,13 @@
 """Every phase, each with its gate, and then the pull request."""
 
+from msgspec.structs import replace
+
 from toprope.engine.context import Context
 from toprope.engine.gates import Outcome
 from toprope.flows.branching import BranchMode
 from toprope.flows.change import FULL
 from toprope.flows.phases import PhaseLoop, as_one_phase, open_plan
+from toprope.flows.ship import ship
 
 
 def lfg(
@@ -16,5 +19,9 @@ def lfg(
     jobs: int = 1,
     whole: bool = False,
 ) -> Outcome:
+    """With `whole`, all the phases are one change."""
     plan = open_plan(context, brief, earlier, path, branch)
-    return PhaseLoop(context, as_one_phase(plan) if whole else plan, path, FULL, jobs).run()
+    built = PhaseLoop(context, as_one_phase(plan) if whole else plan, path, FULL, jobs).run()
+    context.say(built.text)
+    shipped = ship(context.child("ship"), plan=path)
+    return replace(shipped, data=built.data | shipped.data)

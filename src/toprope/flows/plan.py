@@ -32,15 +32,16 @@ def plan(
 ) -> Outcome:
     require_trust_to_read(context)
     text, approved = _agree(context, look_into(context, task, earlier, breadth))
-    path, pick = None, _pick(context, "Settled. Pick one:", [WRITE, WORK, SHIP, STOP])
+    onward = [WORK, SHIP, STOP] if context.workspace.versioned else [WORK, STOP]
+    path, pick = None, _pick(context, "Settled. Pick one:", [WRITE, *onward])
     if pick == WRITE:
         path = context.step("write", lambda: _write(context, approved.title, text), str)
         keep(context, text, path)
-        pick = _pick(context, f"Wrote {path}. Pick one:", [WORK, SHIP, STOP])
+        pick = _pick(context, f"Wrote {path}. Pick one:", onward)
     if pick == STOP:
         name = shlex.quote(path or context.run.id)
-        onward = f"`toprope work {name}`, `toprope lfg {name}` or `toprope implement {name}` builds it."
-        return Outcome(onward, {"plan": approved, "path": path})
+        hint = f"`toprope work {name}`, `toprope lfg {name}` or `toprope implement {name}` builds it."
+        return Outcome(hint, {"plan": approved, "path": path})
     context.step("claim", context.claim_checkout, None)
     if pick == WORK:
         return work(context.child("work"), "", branch, earlier=text, path=path)

@@ -40,7 +40,8 @@ class Table(NamedTuple):
 
     def takes(self, line: Line) -> bool:
         """Prose may hold bars too, as Sassy's list of statuses does."""
-        return line.text.lstrip()[0] == "|" or len(line.cells()) == len(self.columns) or bool(phase_named(line.text))
+        bare = self.header.text.lstrip()[0] != "|" and len(line.cells()) == len(self.columns)
+        return bare or line.text.lstrip()[0] == "|" or bool(phase_named(line.text))
 
     def rows(self) -> list[tuple[Line, dict[str, Cell]]]:
         split = ((line, line.cells(len(self.columns))) for line in self.lines if word(line.text))
