@@ -45,7 +45,7 @@ def test_a_conflict_goes_back_through_the_cycle_and_the_gate_shows_what_is_commi
     run = repo.approve(expect=3)
     assert "redone in: notes.txt" in shown(run) and "-notes\n+P2" in repo.prompt("builder")
     assert run["usage"]["roles"]["reviewer"]["jobs"] == 3 and " P1\n+P2" in repo.toprope("diff").stdout
-    repo.approve(expect=None)
+    repo.approve()
     assert repo.git("show", "HEAD:notes.txt") == "P1\nP2" and repo.committed_files() == run["gate"]["files"]
 
 

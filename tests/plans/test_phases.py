@@ -57,7 +57,7 @@ def test_a_builder_can_neither_tick_the_plan_nor_weaken_it(repo):
     assert "is put back" in shown(repo.drive("revise", "Do it", expect=4))
     run = repo.drive("revise", "Really", expect=3)
     assert repo.calls("builder") == 4 and [check["command"] for check in run["gate"]["checks"]] == ["test -s P1.txt"]
-    assert f"{PLAN} was edited while the builder ran" in shown(run)
+    assert f"{PLAN} was edited while the builder ran" in shown(run) and "other edits stay" in shown(run)
 
 
 def test_a_refused_commit_leaves_the_phase_undone_and_needs_no_new_review(repo):

@@ -1,7 +1,7 @@
 """The ways from an idea to a pull request."""
 
 import pytest
-from support.planning import PLAN
+from support.planning import PLAN, plan_of
 from support.scripted import shown
 
 
@@ -46,6 +46,10 @@ def test_lfg_on_a_brief(repo, hub):
     ship(repo, hub)
 
 
-def test_lfg_is_refused_without_git(repo):
-    repo.write(repo.folder / "plain/.toprope/config.yaml", "git: {repo: none}")
-    assert "has no git" in repo.toprope("lfg", "Greet people", cwd=repo.folder / "plain", expect=2).stderr
+def test_without_git_the_phases_are_built_and_nothing_is_shipped(repo):
+    repo.cwd = repo.folder / "plain"
+    repo.write(".toprope/config.yaml", "git: {repo: none}")
+    repo.write(PLAN, plan_of("none", "none"))
+    repo.drive("lfg", PLAN, "--trust", "--jobs", "2", expect=3)
+    assert repo.approve(expect=3)["gate"]["files"] == ["P2.txt", PLAN]
+    assert repo.approve()["result"]["commits"] == [] and "Pending" not in repo.read(PLAN)

@@ -1,7 +1,6 @@
 """`work`, `implement` and `lfg`."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
@@ -10,8 +9,6 @@ from toprope.cli.driving import start
 from toprope.cli.options import Driving, TokenCommand, branch_option, driving_options, file_option, sandbox_option
 from toprope.cli.sources import close_pickers, given_source, last_option
 from toprope.engine.driver import Request
-from toprope.project.topology import workspace_at
-from toprope.vcs.workspace import require_git
 
 _LIGHT = ("builder", "reviewer", "validator", "verifier")
 _FULL = (*_LIGHT, "simplifier")
@@ -47,7 +44,6 @@ def implement(**given: Any) -> int:
 @building_options
 def lfg(**given: Any) -> int:
     """Build every phase, each with its gate, then ship."""
-    require_git(workspace_at(Path.cwd()))
     return _build("lfg", _FULL, **given)
 
 

@@ -1,13 +1,11 @@
 """Every phase, each with its gate, and then the pull request."""
 
-from msgspec.structs import replace
-
 from toprope.engine.context import Context
 from toprope.engine.gates import Outcome
 from toprope.flows.branching import BranchMode
 from toprope.flows.change import FULL
+from toprope.flows.onward import go_on_to_ship
 from toprope.flows.phases import PhaseLoop, as_one_phase, open_plan
-from toprope.flows.ship import ship
 
 
 def lfg(
@@ -22,6 +20,4 @@ def lfg(
     """With `whole`, all the phases are one change."""
     plan = open_plan(context, brief, earlier, path, branch)
     built = PhaseLoop(context, as_one_phase(plan) if whole else plan, path, FULL, jobs).run()
-    context.say(built.text)
-    shipped = ship(context.child("ship"), plan=path)
-    return replace(shipped, data=built.data | shipped.data)
+    return go_on_to_ship(context, built, path)

@@ -84,27 +84,30 @@ class PhaseLoop:
     def _has(self, phase: Phase, *statuses: str) -> bool:
         return self.plan.statuses.get(phase.id) in statuses
 
+    def _unbuilt(self) -> list[Phase]:
+        return [phase for phase in self.plan.phases if not self._has(phase, "Done", "Built")]
+
     def _remaining(self) -> list[Phase]:
-        over = ("Done", "Built") if self.policy.unattended else ("Done",)
-        return [phase for phase in self.plan.phases if not self._has(phase, *over)]
+        undone = [phase for phase in self.plan.phases if not self._has(phase, "Done")]
+        return self._unbuilt() if self.policy.unattended else undone
 
     def _build_ahead(self, phase: Phase) -> None:
         """Builds this phase beside later ones that need nothing which is still to come."""
         if self.jobs == 1 or phase.id in self._built_aside or self._has(phase, "Built"):
             return
-        unbuilt = {later.id: later for later in self.plan.phases if not self._has(later, "Done", "Built")}
-        free = [p for p in unbuilt.values() if p.depends_on is not None and unbuilt.keys().isdisjoint(p.depends_on)]
-        batch = {p.id: self._task(p) for p in [phase, *free] if p.id not in self._built_aside}
+        _, *later = unbuilt = self._unbuilt()
+        missing = {other.id for other in unbuilt}
+        free = [other for other in later if other.depends_on is not None and missing.isdisjoint(other.depends_on)]
+        batch = [other for other in (phase, *free) if other.id not in self._built_aside][: self.jobs]
         if len(batch) > 1 and can_build_aside(self.context):
-            self._built_aside |= build_aside(self.context, dict(list(batch.items())[: self.jobs]), self.policy)
+            self._built_aside |= build_aside(self.context, {one.id: self._task(one) for one in batch}, self.policy)
 
     def _task(self, phase: Phase) -> Task:
         """What is already built must go on passing its acceptance commands."""
         due = [other for other in self.plan.phases if other is phase or self._has(other, "Done", "Built")]
         checks = [Check(run=command) for command in replace(self.plan, phases=due).commands]
-        index = self.plan.phases.index(phase)
-        later = "; ".join(map(str, self.plan.phases[index + 1 : index + 9]))
-        background = paragraphs(self.plan.background, f"Left to later phases: {later}" if later else "")
+        others = "; ".join([str(other) for other in self._unbuilt() if other is not phase][:8])
+        background = paragraphs(self.plan.background, f"Left to other phases: {others}" if others else "")
         return Task(phase.text, phase.criteria, background, checks, str(phase), phase.qa)
 
     def _finish(self, context: Context, phase: Phase) -> str:

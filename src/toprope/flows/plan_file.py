@@ -84,18 +84,17 @@ class PlanFile(Paperwork):
         return text
 
     def _put_right(self, context: Context, before: str) -> str:
-        """Says what else, if anything, was done to the file while the builder ran."""
+        """Says what, if anything, was done to the file while the builder ran."""
         try:
             if self._read().text == before:
                 return ""
-            same = self._mark(parsed(before, self.path).plan.statuses) == before
-            note = (
-                "" if same else f"{self.path} was edited while the builder ran. This run keeps to the plan as it was."
-            )
+            note = f"{self.path} was edited while the builder ran. Its statuses are as they were"
+            if self._mark(parsed(before, self.path).plan.statuses) != before:
+                note += "; its other edits stay, and count from the next run on"
         except UsageError:
             saved = context.run.folder / f"plan-{digest(self.phase.id, before)}.md"
             saved.write_bytes(self.file.read_bytes() if self.file.is_file() else b"")
             write_text(self.file, before)
-            note = f"{self.path} was no plan after the builder ran, and is put back. What it held is in {saved}."
+            note = f"{self.path} was no plan after the builder ran, and is put back. What it held is in {saved}"
         context.tracker.look()
-        return note
+        return f"{note}."
