@@ -155,3 +155,12 @@ def test_at_a_terminal_each_row_is_asked(repo, terminal):
             terminal.type("It overflows")
     terminal.wait_for("Next is P2")
     assert "P1-Q2 failed: It fits the screen\nIt overflows" in repo.prompt("builder") and repo.read(PLAN) == P1_DONE
+
+
+def test_implement_outlasts_a_formatting_hook_and_stops_for_a_refusal(repo):
+    repo.script(".git/hooks/pre-commit", "echo tidy > hello.txt; git add hello.txt")
+    repo.agent("builder", "echo hello > hello.txt", "echo more > more.txt")
+    repo.drive("implement", "Greet", expect=0)
+    assert repo.git("show", "HEAD:hello.txt") == "tidy" and repo.calls("reviewer") == 2
+    repo.script(".git/hooks/pre-commit", "echo Not today; exit 1")
+    assert "Not today" in shown(repo.drive("implement", "More", expect=4)) and repo.commit_count() == 2

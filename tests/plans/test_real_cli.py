@@ -6,7 +6,7 @@ from support.model_server import Result
 from support.planning import PLAN, THOUGHTS, plan_of
 
 
-@pytest.mark.parametrize("cli", ["claude", "codex"])
+@pytest.mark.parametrize("cli", ["claude", "codex", "pi"])
 def test_from_plan_to_a_committed_phase(cli, repo, model):
     install_cli(repo, cli, model)
     repo.configure(harness=None)
