@@ -12,19 +12,24 @@ git rm -q --cached gone.txt; rm gone.txt; rm -r folder; ln -s app.txt folder
 printf 'a\r\n\0' > 'new ünicode.bin'; chmod +x 'new ünicode.bin'
 git update-index --skip-worktree notes.txt; echo hidden >> notes.txt
 git init -q nested; (cd nested; echo inner > inner.txt; git add -A; git commit -qm Inner)
-echo changed >> .env; echo changed > data/one; echo secret > mine.local; mkdir build; echo junk > build/out
+echo changed >> .env; echo changed > data/one; echo secret > mine.local; mkdir build node_modules notes.local
+truncate -s 21M build/out; touch node_modules/junk; echo idea > notes.local/idea
 """
 
 
 def files_of(folder):
-    paths = (path for path in folder.rglob("*") if not {".git", "build"} & set(path.relative_to(folder).parts))
+    paths = (
+        path
+        for path in folder.rglob("*")
+        if not {".git", "build", "node_modules"} & set(path.relative_to(folder).parts)
+    )
     return {
         str(path.relative_to(folder)): (path.lstat().st_mode, path.is_file() and path.read_bytes()) for path in paths
     }
 
 
 def test_all_kinds_of_work_are_saved_and_outlast_the_branch(repo):
-    repo.write(".gitignore", ".env\ndata/\nbuild/\n*.local\n")
+    repo.write(".gitignore", ".env\ndata/\nbuild/\nnode_modules/\n*.local\n")
     for path in ("gone.txt", "folder/file.txt", ".env", "data/one", "data/two"):
         repo.write(path, "original\n")
     commit_config(repo, "sandbox: {copy: [.env, data], teardown: [rm -rf .env data mine.local; exit 1]}")
@@ -34,13 +39,31 @@ def test_all_kinds_of_work_are_saved_and_outlast_the_branch(repo):
 
     saved = repo.toprope("s", "rm", "fix/x", "--force", "--trust", "--json").json["saved"]
     assert not folder.exists() and saved["commits"] == 1
-    assert not Path(saved["folder"], "files/data/two").exists() and not Path(saved["folder"], "files/build").exists()
+    assert (
+        not Path(saved["folder"], "files/data/two").exists()
+        and not Path(saved["folder"], "files/node_modules").exists()
+    )
+    assert saved["too_large"] == ["build"]
     assert "fix/x" in repo.git("branch")
     repo.sh("git branch -qD fix/x; git reflog expire --expire=now --all; git gc -q --prune=now")
 
     assert repo.toprope("sandbox", "restore", "fix/x").stdout == f"{folder}\n"
     assert (files_of(folder), repo.sh("git log -1; git diff --cached", cwd=folder)) == before
     assert repo.git("log", "--format=%s", cwd=folder / "nested") == "Inner"
+
+
+def test_work_in_a_submodule_is_saved(repo):
+    repo.git("config", "--global", "protocol.file.allow", "always")
+    repo.sh("git clone -q . ../library; git submodule add -q ../library library; git commit -qm 'Add a library'")
+    folder = added_folder(repo, "x")
+    work = (
+        "git submodule update -q --init; cd library; echo one > new; git add new; git commit -qm Mine; echo two > new"
+    )
+    repo.sh(work, cwd=folder)
+
+    repo.toprope("s", "rm", "x")
+    repo.toprope("sandbox", "restore", "x")
+    assert repo.sh("git show HEAD:new; cat new", cwd=folder / "library") == "one\ntwo"
 
 
 def test_restoring_never_writes_over_newer_work(repo):

@@ -1,6 +1,9 @@
 import json
 from pathlib import Path
 
+import pytest
+from support.clis import install_cli
+from support.model_server import Say, Shell
 from support.sandboxes import commit_config, listed, sessions
 from support.user import eventually
 
@@ -69,6 +72,19 @@ def test_run_streams_one_job_and_commits_nothing(repo):
     assert repo.commit_count() == 1 and not repo.calls("reviewer")
 
     assert repo.drive("run", "again", expect=0)["result"] == {"text": "first\nlast", "files": ["app.txt"]}
+
+
+@pytest.mark.parametrize("cli", ["claude", "codex", "pi"])
+def test_a_real_agent_writes_in_its_sandbox_alone_and_sees_its_port(cli, repo, model):
+    install_cli(repo, cli, model)
+    repo.configure(harness=cli)
+    job = Shell(f"echo $TOPROPE_PORT > port; touch {repo.root}/escaped; true")
+    model.script = lambda request: Say("All done.") if request.tool_results else job
+
+    done = repo.toprope("run", "--branch", "x", "Write the port")
+    [sandbox] = listed(repo)
+    assert done.stdout == "All done.\n" and "echo $TOPROPE_PORT" in done.stderr
+    assert repo.read(Path(sandbox["path"], "port")) == f"{sandbox['port']}\n" and not (repo.root / "escaped").exists()
 
 
 def test_a_detached_run_notifies_at_its_gate_and_a_repositorys_command_needs_trust(repo):

@@ -1,3 +1,6 @@
+import time
+
+from support.planning import plan_of, ready_to_plan
 from support.sandboxes import listed
 from support.user import eventually
 
@@ -52,6 +55,20 @@ def test_a_tasks_state_follows_its_run(repo):
     assert again["checkout"] == run["checkout"] and states(repo) == ["waiting"]
     repo.approve(again["run"])
     assert states(repo) == ["done"] and repo.git("status", "--short", "--branch") == "## main"
+
+
+def test_each_flow_runs_in_a_sandbox_and_an_uncommitted_plan_goes_with_it(repo):
+    ready_to_plan(repo).agent("debugger", {"question": {"text": "Since when?", "recommendation": "Always"}})
+    repo.write("docs/plan.md", plan_of(None))
+    task(repo, "create", "plan.md", "--flow", "implement", cwd=repo.root / "docs")
+    task(repo, "create", "docs/plan.md", "--flow", "lfg")
+    task(repo, "create", "It crashes", "--flow", "debug")
+
+    task(repo, "start", "--all", "--detach", "--trust")
+    eventually(lambda: states(repo) == ["done", "waiting", "waiting"] or time.sleep(1), seconds=120)
+    assert repo.git("show", "task-1-docs-plan-md:P1.txt") == "P1"
+    assert repo.git("status", "--short", "--branch") == "## main\n?? docs/"
+    assert repo.read("docs/plan.md") == plan_of(None) and len(listed(repo)) == 3
 
 
 def test_the_queue_drains_so_many_at_a_time_past_a_task_that_cannot_start(repo):

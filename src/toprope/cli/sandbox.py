@@ -137,6 +137,8 @@ def remove(
         saved = removing.remove(found, project, progress, teardown=trusted, force=force)
     if project.config.sandbox.teardown and saved and not trusted:
         echo("The teardown did not run.", err=True)
+    if saved and saved.too_large:
+        echo(f"Ignored by git and too large to save: {', '.join(saved.too_large[:10])}.", err=True)
     if as_json:
         print_json({"removed": found.name, "path": found.path, "saved": saved})
     elif not saved:

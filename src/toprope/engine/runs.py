@@ -147,7 +147,8 @@ def find_run(name: str | None, directory: Path, *, to_answer: bool = False) -> R
     if not found and (waiting := suggestions_here(directory)):
         raise UsageError("Only a suggested skill waits here.", f"Name it, as in `toprope learn {waiting[0].id}`.")
     if not found:
-        raise UsageError("This checkout has no run.", 'Start one with `toprope work "what to change"`.')
+        hint = 'Start one with `toprope work "what to change"`. `toprope status --all` lists those in sandboxes too.'
+        raise UsageError("This checkout has no run.", hint)
     if len(found) > 1:
         choices = "\n".join(f"  {run.id}  {run.state}  {run.title}" for run in found)
         raise UsageError(f"This checkout has more than one run:\n{choices}", "Name the one that you mean.")

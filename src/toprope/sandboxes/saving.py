@@ -5,6 +5,7 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct
@@ -15,11 +16,14 @@ from toprope.base.text import plural
 from toprope.project.loading import Project
 from toprope.sandboxes.preparing import copy_whole, matching
 from toprope.sandboxes.sandbox import Sandbox
-from toprope.vcs.git import Git
+from toprope.vcs.git import Git, path_text
 from toprope.vcs.repository import Repository
 from toprope.vcs.worktrees import list_worktrees
 
-MAX_IGNORED_BYTES = 1 << 20
+MAX_IGNORED_BYTES = 20 << 20
+MAX_IGNORED_FILES = 1000
+REBUILT = {"node_modules", ".venv", "venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+"""Ignored folders that tools fill by themselves."""
 
 
 class Saved(Struct):
@@ -33,6 +37,8 @@ class Saved(Struct):
     removed: float
     commits: int = 0
     files: int = 0
+    too_large: list[str] = []
+    """Ignored paths that were not saved."""
 
     @property
     def id(self) -> str:
@@ -51,7 +57,8 @@ def save(sandbox: Sandbox, project: Project) -> Saved:
     if head:
         saved.commits = _save_commits(main, head, folder)
     if sandbox.folder.exists():
-        saved.files = _save_files(sandbox, project, folder)
+        ignored, saved.too_large = _ignored(sandbox, project, Git(sandbox.folder))
+        saved.files = _save_files(sandbox, ignored, folder)
     (folder / "saved.draft").write_bytes(encode(saved))
     (folder / "saved.draft").replace(folder / "saved.json")
     return saved
@@ -90,13 +97,13 @@ def _save_commits(main: Git, head: str, folder: Path) -> int:
     return count
 
 
-def _save_files(sandbox: Sandbox, project: Project, folder: Path) -> int:
+def _save_files(sandbox: Sandbox, ignored: list[Path], folder: Path) -> int:
     worktree, root = Repository.at(sandbox.folder), sandbox.folder
     staged = ("diff-index", "--cached", "--binary", "--diff-filter=u", "--ignore-submodules=none", "HEAD", "--")
     (folder / "staged.patch").write_bytes(worktree.git.raw(*staged))
     if (worktree.git_dir / "modules").exists():
         copy_whole(worktree.git_dir / "modules", folder / "modules")
-    paths = sorted({*_uncommitted(worktree), *_ignored_and_changed(sandbox, project, worktree.git)})
+    paths = sorted({*_uncommitted(worktree), *ignored})
     deleted = [path for path in paths if not _is_there(root, path)]
     (folder / "deleted").write_bytes(b"\0".join(map(bytes, deleted)))
     for path in paths:
@@ -114,16 +121,28 @@ def _uncommitted(worktree: Repository) -> Iterator[Path]:
     yield from (path for path in _paths(marked, skip=2) if os.path.lexists(worktree.root / path))
 
 
-def _ignored_and_changed(sandbox: Sandbox, project: Project, git: Git) -> Iterator[Path]:
-    """Whatever `sandbox.copy` names, and small ignored files outside ignored folders, unless the original has them."""
-    root = sandbox.folder
-    loose = _paths(git.raw("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))
-    files = [root / path for path in loose if (root / path).lstat().st_size <= MAX_IGNORED_BYTES]
-    for path in (root / path for path in matching(root, sandbox, project)):
-        files += [path, *(() if path.is_symlink() else path.rglob("*"))]
-    for file in files:
-        if (file.is_symlink() or file.is_file()) and _is_there(root, path := file.relative_to(root)):
-            yield from () if _same(file, Path(sandbox.repository, path)) else [path]
+def _ignored(sandbox: Sandbox, project: Project, git: Git) -> tuple[list[Path], list[str]]:
+    """The ignored files that differ from the main checkout's, and the ignored paths that are too large to look into."""
+    root, copied = sandbox.folder, matching(sandbox.folder, sandbox, project)
+    files, too_large = [file for path in copied for file in _files_under(root / path)], []
+    for path in _paths(git.raw("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")):
+        if path.name not in REBUILT and path not in copied:
+            found = list(islice(_files_under(root / path), MAX_IGNORED_FILES + 1))
+            if len(found) > MAX_IGNORED_FILES or sum(file.lstat().st_size for file in found) > MAX_IGNORED_BYTES:
+                too_large.append(path_text(bytes(path)))
+            else:
+                files += found
+    paths = (file.relative_to(root) for file in files)
+    changed = [path for path in paths if _is_there(root, path) and not _same(root / path, sandbox.repository / path)]
+    return changed, too_large
+
+
+def _files_under(path: Path) -> Iterator[Path]:
+    if _is_folder(path):
+        for child in path.iterdir():
+            yield from _files_under(child)
+    elif path.is_symlink() or path.is_file():
+        yield path
 
 
 def _same(one: Path, other: Path) -> bool:

@@ -1,5 +1,8 @@
 """`task create`."""
 
+import os
+from pathlib import Path
+
 import click
 
 from toprope.base.errors import UsageError
@@ -18,8 +21,11 @@ from toprope.sandboxes.clones import main_checkout
 @click.option("--flow", type=click.Choice(tasks.FLOWS, case_sensitive=False), default="work", help="By default, work.")
 @json_option
 def create(words: tuple[str, ...], file: str | None, repository: str | None, flow: str, as_json: bool) -> None:
-    """Add a task. For implement, the brief is the plan's path in the repository."""
+    """Add a task. The brief may be the path of a plan."""
     if not (brief := given_text(words, file)):
         raise UsageError("There is no brief.", 'Say what to do: toprope task create "Add a --json flag to export"')
-    task = tasks.create_task(brief, main_checkout(chosen_repository(repository)), flow)
+    found = chosen_repository(repository)
+    if os.path.isfile(brief) and (plan := Path(brief).resolve()).is_relative_to(found.root):
+        brief = str(plan.relative_to(found.root))  # A task starts at the repository's root.
+    task = tasks.create_task(brief, main_checkout(found), flow)
     tell(task, as_json, f"Created task {task.id}. Start it with `toprope task start --id {task.id}`.")
