@@ -40,6 +40,19 @@ def test_a_sub_folders_uncommitted_config_speaks_of_that_folder_in_the_sandbox(r
     assert (repo.read(repo.home / "checked"), repo.read(repo.home / ".env")) == (f"{run['checkout']}/web\n", "secret")
 
 
+def test_a_new_branch_starts_from_the_fetched_base_unless_told_to_stay(repo):
+    repo.add_remote()
+    repo.sh("git commit -q --allow-empty -m Theirs; git push -q; git reset -q HEAD~")
+    repo.git("update-ref", "-d", "refs/remotes/origin/main")
+    repo.sh("git switch -qc topic; git commit -q --allow-empty -m Unrelated")
+    for token, branch, subject in (
+        ("branch:new", "add-a-greeting", "Theirs"),
+        ("branch:current", "add-a-greeting-2", "Unrelated"),
+    ):
+        run = repo.work("--quick", "--sandbox", token)
+        assert (run["branch"], repo.git("log", "-1", "--format=%s", branch)) == (branch, subject)
+
+
 def test_a_run_that_cannot_start_leaves_no_sandbox(repo):
     assert "no sandbox" in repo.work("--sandbox", "main", expect=2)["error"]
     assert "codex" in repo.work("--sandbox", "x", "--harness", "codex", expect=None)["error"]

@@ -55,6 +55,11 @@ def base_of(repository: Repository, branch: str, settings: GitSettings) -> str |
     return repository.default_branch(settings.repo) or next((name for name in USUAL_BASES if name in local), None)
 
 
+def base_to_cut(repository: Repository, name: str, settings: GitSettings) -> str | None:
+    standing_on_base = not settings.base_map and _is_on_base(repository, settings)
+    return repository.position()[1] if standing_on_base else base_of(repository, name, settings)
+
+
 def _choose(context: Context, title: str, mode: BranchMode) -> str | None:
     """The name of the branch to cut, or None to stay."""
     if mode == "infer" and context.config.commit.branch == "current":
@@ -69,7 +74,7 @@ def _choose(context: Context, title: str, mode: BranchMode) -> str | None:
         context.progress.say(f"{branch} has been merged, so this work gets a branch of its own.")
     elif mode == "current" or (len(on_topic) == len(repositories) and len({r.position()[1] for r in on_topic}) < 2):
         return None
-    return _free_name(title, {name for found in repositories for name in _branch_names(found)})
+    return free_name(title, {name for found in repositories for name in branch_names(found)})
 
 
 def has_merged(repository: Repository, settings: GitSettings) -> bool:
@@ -98,7 +103,7 @@ def _adds_nothing(repository: Repository, head: str, base: str) -> bool:
     return merged == repository.tree_of(base) and not repository.contains(head, base)
 
 
-def _branch_names(repository: Repository) -> list[str]:
+def branch_names(repository: Repository) -> list[str]:
     remote = repository.git("for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes")
     return [*repository.branches(), *remote.splitlines()]
 
@@ -114,7 +119,7 @@ def name_from(title: str) -> str:
     return "-".join(words[:6])[:48].strip("-") or "change"
 
 
-def _free_name(title: str, taken: set[str]) -> str:
+def free_name(title: str, taken: set[str]) -> str:
     stem = name_from(title)
     taken = {*USUAL_BASES, "head", *(name.lower().split("/")[0] for name in taken)}
     return next(name for name in (stem, *(f"{stem}-{n}" for n in range(2, len(taken) + 3))) if name not in taken)
@@ -129,8 +134,7 @@ def _cut(repository: Repository, name: str, settings: GitSettings) -> str:
         return f"Working on {name}."
     why_not = ""
     if head and branch and settings.repo in repository.remotes():
-        standing_on_base = not settings.base_map and _is_on_base(repository, settings)
-        base = branch if standing_on_base else base_of(repository, name, settings) or branch
+        base = base_to_cut(repository, name, settings) or branch
         if not (why_not := _cut_from_remote(repository, name, settings.repo, base)):
             return f"Cut {name} from {settings.repo}/{base}."
         if not _is_on_base(repository, settings) and has_merged(repository, settings):

@@ -1,17 +1,24 @@
 """Runs in sandboxes."""
 
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from toprope.base.errors import TopropeError, UsageError
+from toprope.base.locks import slot
+from toprope.base.text import digest
 from toprope.engine.context import Context
 from toprope.engine.driver import Driver, Request, launch_for
 from toprope.engine.launch import Overrides
+from toprope.flows.branching import base_to_cut, branch_names, free_name
 from toprope.flows.trust import require_trust
+from toprope.project.config import GitSettings
+from toprope.project.topology import settings_for
 from toprope.sandboxes import tasks, tmux
-from toprope.sandboxes.creating import ensure_sandbox, sandbox_named_after
+from toprope.sandboxes.creating import ensure_sandbox
 from toprope.sandboxes.preparing import needing_trust, prepare
 from toprope.sandboxes.sandbox import Sandbox, leased, outside_sandboxes
+from toprope.vcs.git import GitError
 from toprope.vcs.repository import Repository
 from toprope.vcs.workspace import Workspace
 
@@ -19,11 +26,11 @@ from toprope.vcs.workspace import Workspace
 def create_in_sandbox(request: Request, directory: Path, overrides: Overrides, branch: str, task: int | None) -> Driver:
     """Without a branch, one is named after the run."""
     repository = Repository.at(directory)
-    launch_for(request, directory, Workspace.at(directory), overrides)  # A run that cannot start gets no sandbox.
-    if branch:
-        sandbox = ensure_sandbox(repository, branch, borrow=False)
-    else:
-        sandbox = sandbox_named_after(repository, request.title)
+    # A run that cannot start gets no sandbox.
+    project = launch_for(request, directory, Workspace.at(directory), overrides).project
+    sandbox = _sandbox_for(request, repository, branch, settings_for(repository, project.config, Path(project.root)))
+    if request.arguments.get("branch") == "new" and not sandbox.ready:
+        request.arguments["branch"] = "infer"  # It has its new branch.
     for file in request.needs:
         _bring(file.resolve(), repository.root, sandbox)
     tmux.offer_session(sandbox)
@@ -60,6 +67,28 @@ def in_sandbox(context: Context, branch: str) -> Context:
     inside = context.child(f"in {branch}", Workspace.at(folder))
     settle_in(inside)
     return inside
+
+
+def _sandbox_for(request: Request, repository: Repository, branch: str, settings: GitSettings) -> Sandbox:
+    """Commands take turns here, so that two with one title get two branches, and their fetches do not collide."""
+    with slot(f"branching-{digest(str(repository.common_dir))}", 1):
+        taken = set(branch_names(repository))
+        branch = branch or free_name(request.title, taken)
+        from_base = branch not in taken and request.arguments.get("branch") != "current"
+        start = _fresh_base(repository, branch, settings) if from_base else None
+        return ensure_sandbox(repository, branch, start, borrow=False)
+
+
+def _fresh_base(repository: Repository, branch: str, settings: GitSettings) -> str | None:
+    """The remote's tip of the base, unless the user's is ahead of it or it cannot be fetched."""
+    if not (base := base_to_cut(repository, branch, settings)):
+        return None
+    local = repository.resolve(f"refs/heads/{base}")
+    if settings.repo in repository.remotes():
+        with suppress(GitError):
+            tip = repository.fetch(settings.repo, base)
+            return local if local and not repository.contains(tip, local) else tip
+    return local
 
 
 def _bring(file: Path, checkout: Path, sandbox: Sandbox) -> None:

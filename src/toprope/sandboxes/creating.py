@@ -6,7 +6,7 @@ from pathlib import Path
 from toprope.base.database import database
 from toprope.base.errors import UsageError
 from toprope.sandboxes.clones import main_checkout
-from toprope.sandboxes.sandbox import Sandbox, first_free, lease, leased, sandboxes_folder, slug
+from toprope.sandboxes.sandbox import Sandbox, first_free, lease, leased, sandboxes_folder
 from toprope.vcs.git import Git
 from toprope.vcs.repository import Repository
 from toprope.vcs.worktrees import list_worktrees, worktrees_turn
@@ -16,17 +16,6 @@ def ensure_sandbox(repository: Repository, branch: str, base: str | None = None,
     """A new branch starts from `base`, else from a remote's branch of its name, else from HEAD."""
     with worktrees_turn(repository):
         return _ensure(repository, branch, base, borrow)
-
-
-def sandbox_named_after(repository: Repository, title: str) -> Sandbox:
-    """On a branch that is new, even beside another command with the same title."""
-    with worktrees_turn(repository):
-        taken = {"main", "master", "trunk", "head", *(name.split("/")[0] for name in repository.branches())}
-        return _ensure(repository, first_free(branch_stem(title), taken), "HEAD", borrow=False)
-
-
-def branch_stem(title: str) -> str:
-    return "-".join(slug(title[:400]).split("-")[:6])
 
 
 def _ensure(repository: Repository, branch: str, base: str | None, borrow: bool) -> Sandbox:

@@ -19,9 +19,9 @@ from toprope.cli.output import echo, print_json
 from toprope.cli.task.queue import TASK_ID, task_lines
 from toprope.engine.driver import refuse_agents
 from toprope.engine.runs import get_run
+from toprope.flows.branching import name_from
 from toprope.sandboxes import tasks
 from toprope.sandboxes.clones import find_repository, main_checkout
-from toprope.sandboxes.creating import branch_stem
 from toprope.sandboxes.sandbox import outside_sandboxes
 from toprope.sandboxes.tasks import Task
 
@@ -60,7 +60,7 @@ def start(number: int | None, everything: bool, jobs: int, repository: str | Non
 
 
 def _command(task: Task, flags: list[str]) -> list[str]:
-    branch = f"task-{task.id}-{branch_stem(task.brief)}"
+    branch = f"task-{task.id}-{name_from(task.brief)}"
     return [*TOPROPE, task.flow, f"--sandbox={branch}", f"--task={task.id}", *flags, "--", task.brief]
 
 
