@@ -93,6 +93,23 @@ def test_a_gate_is_read_revised_and_approved(repo, on_board):
     assert repo.git("log", "-1", "--format=%s") == "Greet" and repo.committed_files() == ["hello.py", "notes.txt"]
 
 
+def test_awkward_files_are_shown_as_text(repo, on_board):
+    files = r"""printf '\0' > a.bin; : > b-empty; printf '\t[red]\033[2J\r\n\377' > 'c[*].py'; seq 1600 > d; chmod +x notes.txt"""
+    repo.agent("builder", files)
+    repo.work("--quick")
+
+    async def moves(pilot):
+        await pilot.press("enter")
+        for text in ("Binary files", "new file mode", "[red]\\x1b[2J", "3+ 3", "new mode 100755"):
+            await sees(pilot, text)
+            if text == "3+ 3":
+                pilot.app.screen.page.scroll_end(animate=False)
+                await sees(pilot, "102 more lines")
+            await pilot.press("n")
+
+    on_board(moves)
+
+
 def test_a_qa_row_is_failed_with_what_was_seen(repo, on_board):
     gate = "Gate('qa', 'Fine?', {'approve': 'go', 'revise': 'fix'}, qa={'Q1': 'It opens', 'Q2': 'It closes'})"
     text = f"from toprope.api import Gate\ndef qa(context): return context.gate({gate})"

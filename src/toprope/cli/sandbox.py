@@ -8,9 +8,8 @@ from typing import Any
 
 import click
 
-from toprope.base.chat import in_chat
 from toprope.base.errors import TopropeError, UsageError
-from toprope.cli.output import at_terminal, echo, json_option, print_json
+from toprope.cli.output import echo, json_option, print_json
 from toprope.cli.places import (
     choose,
     chosen_branch,
@@ -58,7 +57,7 @@ def sandbox() -> None:
 def add(
     name: str | None, repository: str | None, branch: str | None, base: str | None, trust: bool, as_json: bool
 ) -> int:
-    """Make a branch's sandbox, or finish making it, and print its folder."""
+    """Make a branch's sandbox, and print its folder."""
     found = chosen_repository(repository)
     branch = _one(name, branch) or chosen_branch(found)
     threading.Thread(target=_warm_up, args=[found.root]).start()
@@ -121,8 +120,9 @@ def attach(name: str | None, repository: str | None, branch: str | None, as_json
 def remove(
     name: str | None, repository: str | None, branch: str | None, force: bool, trust: bool, as_json: bool
 ) -> None:
-    """Save a sandbox's work, end its processes and remove it; `rm` for short."""
+    """Save a sandbox's work, then remove it; `rm` for short."""
     from toprope.cli.progress import progress_display
+    from toprope.cli.sandbox_setup import trusted_for
     from toprope.engine.driver import refuse_agents
     from toprope.sandboxes import preparing, removing
 
@@ -130,7 +130,7 @@ def remove(
     found = chosen_sandbox(repository, _one(name, branch))
     removing.require_removable(found, force=force)
     project, tears_down = preparing.project_of(found), found.folder.exists() and not found.borrowed
-    trusted = tears_down and _trusted(found, preparing.needing_trust(project, "teardown"), trust)
+    trusted = tears_down and trusted_for("teardown", found, project, trust)
     if tears_down and not (trusted or force):
         raise TopropeError("The teardown is not trusted.", "--trust runs it. --force removes the sandbox without it.")
     with progress_display() as progress:
@@ -181,7 +181,9 @@ def restore(
 def _open(found: Sandbox, trust: bool, as_json: bool) -> int:
     session = tmux.open_session(found)
     if not found.ready:
-        _prepare(found, trust)
+        from toprope.cli.sandbox_setup import set_up
+
+        set_up(found, trust)
     if not session:
         echo("tmux is not installed, so this sandbox is a worktree alone.", err=True)
     if as_json:
@@ -190,40 +192,6 @@ def _open(found: Sandbox, trust: bool, as_json: bool) -> int:
         echo(f"{found.name} is on {found.branch}, with ports {found.port}-{found.port + PORTS_EACH - 1}.", err=True)
         echo(found.path)
     return 0 if found.ready else AWAITS_TRUST
-
-
-def _prepare(found: Sandbox, trust: bool) -> None:
-    from toprope.cli.progress import PlainProgress
-    from toprope.sandboxes import preparing
-
-    project, again = preparing.project_of(found), f"toprope sandbox add {found.flags}"
-    if not _trusted(found, preparing.needing_trust(project, "setup"), trust):
-        preparing.copy_files(found, project)
-        echo(f"The set-up has not run. To trust and run it: {again} --trust", err=True)
-        return
-    try:
-        preparing.prepare(found, project, PlainProgress())
-    except TopropeError as error:
-        raise TopropeError(error.message, f"The worktree is kept. To try again: {again}") from None
-
-
-def _trusted(found: Sandbox, commands: list[str], trust: bool) -> bool:
-    if not commands:
-        return True
-    from toprope.engine.driver import refuse_agents
-    from toprope.project.consent import Consents
-    from toprope.vcs.workspace import Workspace
-
-    refuse_agents()
-    consents = Consents(Workspace.at(found.folder).identity, "command")
-    if (untrusted := consents.missing(commands)) and (in_chat() or not trust):
-        echo("\n  ".join(["This repository asks to run the following, as you.", *untrusted]), err=True)
-        if trust:
-            echo("--trust counts only from the user. They can run `toprope trust`.", err=True)
-        if not (at_terminal() and not in_chat() and click.confirm("Trust it, here and in every worktree?", err=True)):
-            return False
-    consents.give(untrusted)
-    return True
 
 
 def _entry(found: Sandbox, session: str | None) -> dict[str, Any]:

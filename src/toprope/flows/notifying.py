@@ -9,8 +9,8 @@ from toprope.base.text import one_line, printable
 from toprope.engine.runs import Run
 from toprope.project.consent import Consents
 from toprope.project.loading import Project
+from toprope.project.topology import workspace_at
 from toprope.vcs.git import user_environment
-from toprope.vcs.workspace import Workspace
 
 SECONDS = 60
 
@@ -36,9 +36,9 @@ def notify(run: Run, project: Project) -> None:
 
 def _command(run: Run, project: Project) -> str | None:
     """The configured one, unless it is the repository's and not yet trusted. Otherwise the desktop's own."""
-    command = project.config.notify
+    command, identity = project.config.notify, workspace_at(Path(run.checkout), anywhere=True).identity
     entry = f"notify: {command}"
-    if entry in project.commands and Consents(Workspace.at(Path(run.checkout)).identity, "command").missing([entry]):
+    if entry in project.commands and Consents(identity, "command").missing([entry]):
         command = None
     if command is not None:
         return command

@@ -101,7 +101,7 @@ def sandboxes_of(repository: Path) -> list[Sandbox]:
         if sandbox := leased(folder):
             sandbox.branch = worktree.branch
             found.append(sandbox)
-        elif folder.is_relative_to(ours):
+        elif folder.is_relative_to(ours) and folder.exists():  # One may have been removed since git listed it.
             found.append(lease(repository, folder, worktree.branch, ready=True))
     return found
 

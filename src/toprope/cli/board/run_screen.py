@@ -73,7 +73,10 @@ class RunScreen(Screen[None]):
         event.stop()
         label, draw = self.pages[event.option_index]
         self.page.border_title = label
-        self.page.query_one(Static).update(draw())
+        try:
+            self.page.query_one(Static).update(draw())
+        except TopropeError as error:
+            self.page.query_one(Static).update(Text(printable(str(error)), "red"))
         self.page.scroll_home(animate=False)
 
     def action_turn(self, pages: int) -> None:
