@@ -39,6 +39,14 @@ def test_skippers_quick_start(repo):
     assert "no repository `nope`" in repo.toprope("sandbox", "add", "x", "-r", "nope", expect=2).stderr
 
 
+def test_clone_goes_through_gh_unless_it_is_logged_out(repo):
+    repo.git("config", "--global", f"url.{repo.folder}/.insteadOf", "https://github.com/ann/")
+    repo.script(repo.bin / "gh", f'echo "$*" >> ~/gh; [ $3 = ann/private ] || exit 4; git clone -q {repo.root} $4')
+    for name in ("private", "repo"):
+        assert Path(repo.toprope("clone", f"ann/{name}").stdout.strip(), "app.txt").exists()
+    assert repo.read(repo.home / "gh") == "repo clone ann/private private\nrepo clone ann/repo repo\n"
+
+
 def test_a_worktree_and_session_that_skipper_made_are_taken_over(user):
     clone, worktree = user.home / ".local/share/github/tool", user.home / ".local/share/skipper/worktree/tool/tool.a/b"
     user.sh(f"git init -q {clone}; cd {clone}; git commit -q --allow-empty -m x; git worktree add -qb a/b {worktree}")

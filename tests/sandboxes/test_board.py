@@ -94,8 +94,8 @@ def test_a_gate_is_read_revised_and_approved(repo, on_board):
 
 
 def test_awkward_files_are_shown_as_text(repo, on_board):
-    files = r"""printf '\0' > a.bin; : > b-empty; printf '\t[red]\033[2J\r\n\377' > 'c[*].py'; seq 1600 > d; chmod +x notes.txt"""
-    repo.agent("builder", files)
+    files = r"""printf '\0' > a.bin; : > b-empty; printf '\t[red]\033[2J\r\n\377' > 'c[*].py'"""
+    repo.agent("builder", f"{files}; seq 1600 > d; chmod +x notes.txt")
     repo.work("--quick")
 
     async def moves(pilot):

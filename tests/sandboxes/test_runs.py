@@ -8,7 +8,7 @@ from support.sandboxes import commit_config, listed, sessions
 from support.user import eventually
 
 SEEN = 'echo "{} $TOPROPE_SANDBOX $TOPROPE_PORT" >> ~/seen'
-ALONE = "mkdir ~/{0} || touch ~/overlap; sleep 0.4; rmdir ~/{0}"
+ALONE = "mkdir ~/{0} || touch ~/overlap; sleep {1}; rmdir ~/{0}"
 
 
 def test_work_in_a_sandbox_leaves_the_checkout_alone(repo):
@@ -60,8 +60,8 @@ def test_a_run_that_cannot_start_leaves_no_sandbox(repo):
 
 
 def test_runs_side_by_side_share_the_limit_on_agents_and_exclusive_checks(repo):
-    repo.configure(limits={"agents": 1}, checks=[{"run": ALONE.format("check"), "exclusive": True}])
-    repo.agent("builder", f"echo hello > hello.txt; {ALONE.format('agent')}")
+    repo.configure(limits={"agents": 1}, checks=[{"run": ALONE.format("check", 0.9), "exclusive": True}])
+    repo.agent("builder", f"echo hello > hello.txt; {ALONE.format('agent', 0.3)}")
     commands = [repo.spawn("work", "Add a greeting", "--quick", "--sandbox") for _ in range(3)]
 
     assert [command.wait() for command in commands] == [3] * 3, [command.communicate() for command in commands]
