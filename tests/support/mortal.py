@@ -9,25 +9,28 @@ from contextlib import contextmanager
 from toprope.base.database import Database
 from toprope.cli.main import main
 
-fatal_edge, edges, transaction = int(sys.argv.pop(1)), itertools.count(1), Database.transaction
+
+def die_at_edge(fatal_edge):
+    edges, transaction = itertools.count(1), Database.transaction
+
+    def pass_edge():
+        if next(edges) == fatal_edge:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    @contextmanager
+    def mortal_transaction(database):
+        with database._lock:
+            outermost = not database._connection.in_transaction
+            if outermost:
+                pass_edge()
+            with transaction(database) as connection:
+                yield connection
+            if outermost:
+                pass_edge()
+
+    Database.transaction = mortal_transaction
 
 
-def pass_edge():
-    if next(edges) == fatal_edge:
-        os.kill(os.getpid(), signal.SIGKILL)
-
-
-@contextmanager
-def mortal_transaction(database):
-    with database._lock:
-        outermost = not database._connection.in_transaction
-        if outermost:
-            pass_edge()
-        with transaction(database) as connection:
-            yield connection
-        if outermost:
-            pass_edge()
-
-
-Database.transaction = mortal_transaction
-main()
+if __name__ == "__main__":
+    die_at_edge(int(sys.argv.pop(1)))
+    main()
