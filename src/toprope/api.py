@@ -3,10 +3,10 @@
 from toprope.base.errors import TopropeError
 from toprope.engine.context import Context
 from toprope.engine.gates import Answer, Gate, Outcome, Section
-from toprope.flows.branching import begin_on_branch
-from toprope.flows.change import FULL, QUICK, Change, Policy, Task
-from toprope.flows.committing import approve_and_commit
-from toprope.flows.cycle import cycle as _cycle
+from toprope.flows.changes.branching import begin_on_branch
+from toprope.flows.changes.change import FULL, QUICK, Change, Policy, Task
+from toprope.flows.changes.committing import approve_and_commit
+from toprope.flows.changes.cycle import cycle as _cycle
 from toprope.flows.sandboxing import in_sandbox
 from toprope.flows.trust import require_trust
 from toprope.harness.job import Role

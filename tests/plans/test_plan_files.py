@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support.planning import TWO_PHASES
 
 from toprope.base.errors import UsageError
-from toprope.flows.plan_draft import Acceptance, Draft, PhaseDraft
+from toprope.flows.planning.plan_draft import Acceptance, Draft, PhaseDraft
 from toprope.project.plans.reading import PlanText
 
 ROW = "| P2 | Say goodbye | Pending |\n"

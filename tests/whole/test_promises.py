@@ -91,7 +91,7 @@ class Sequence:
         file.write_text(f"{word}\n{file.read_text() if file.exists() else ''}")
         if stage:
             self.repo.git("add", path)
-        # An edit to a file of the change joins it, and one made while a builder is cut short cannot be told from its own.
+        # An edit to a file of the change joins it, as does one made while a builder is cut short.
         changed = [file["path"] for file in self.call("diff")["files"]] if self.run else []
         tangled = self.run and self.run["gate"] and self.run["gate"]["kind"] == "conflict"
         if not (self.interrupted or tangled or path in changed or path == "hello.txt"):

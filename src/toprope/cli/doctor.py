@@ -16,7 +16,7 @@ from toprope.base.errors import TopropeError
 from toprope.base.paths import state_dir
 from toprope.cli.output import json_option, print_json, styled
 from toprope.engine.launch import Launch
-from toprope.flows.checks import missing_programs
+from toprope.flows.changes.checks import missing_programs
 from toprope.harness.job import Agent
 from toprope.harness.registry import BUILT_IN, harness_for, require_installed
 from toprope.project.consent import Consents

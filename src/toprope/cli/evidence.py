@@ -13,8 +13,8 @@ from toprope.base.process import Capture
 from toprope.engine.journal import Journal
 from toprope.engine.runs import Run
 from toprope.engine.tracking import Tracker
-from toprope.flows.change import CheckResult
-from toprope.flows.committing import records_of_run
+from toprope.flows.changes.change import CheckResult
+from toprope.flows.changes.committing import records_of_run
 from toprope.project.topology import workspace_at
 from toprope.vcs.diff import FileChange, stream_patch
 from toprope.vcs.workspace import Snapshot, Workspace

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -20,7 +19,7 @@ class LazyGroup(click.Group):
         return list(self.modules)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if not (cmd_name in self.modules and find_spec(self.modules[cmd_name])):
+        if cmd_name not in self.modules:
             return None
         defined = vars(import_module(self.modules[cmd_name]))
         commands = (value for value in defined.values() if isinstance(value, click.Command))

@@ -11,7 +11,7 @@ from toprope.cli.driving import start
 from toprope.cli.options import Driving, TokenCommand, branch_option, driving_options, given_text
 from toprope.cli.sources import Source, given_source, last_option, run_named
 from toprope.engine.driver import Request
-from toprope.flows.targets import PULL_REQUEST, unknown_target
+from toprope.flows.changes.targets import PULL_REQUEST, unknown_target
 from toprope.harness.prompts import paragraphs
 from toprope.project.topology import workspace_at
 from toprope.vcs.spans import is_revision

@@ -16,7 +16,7 @@ from toprope.cli.show import show_run
 from toprope.engine.driver import Driver, Request
 from toprope.engine.launch import Launch
 from toprope.engine.runs import Run
-from toprope.flows.orders import babysitter_of, will_merge
+from toprope.flows.shipping.orders import babysitter_of, will_merge
 from toprope.project.topology import workspace_at
 from toprope.vcs.gh import read_pull_request
 from toprope.vcs.workspace import require_git

@@ -14,7 +14,7 @@ from toprope.cli.options import given_text
 from toprope.cli.output import echo
 from toprope.engine.driver import Driver
 from toprope.engine.runs import Run, get_run, select_runs
-from toprope.flows.documents import account_of, document_of, from_checkout
+from toprope.flows.planning.documents import account_of, document_of, from_checkout
 from toprope.project.topology import workspace_at
 
 last_option = click.option("--last", is_flag=True, help="Start from the latest scout's record, spec or plan here.")
@@ -105,7 +105,7 @@ def _content(file: str) -> tuple[str, str | None]:
 
 
 def _from_text(words: str, text: str, file: str | None) -> Source:
-    from toprope.flows.plan_file import parsed  # A plain brief does not pay for this.
+    from toprope.flows.planning.plan_file import parsed  # A plain brief does not pay for this.
 
     plan = parsed(text, file or "the text given").plan
     if plan.phases and file and os.path.isfile(file):

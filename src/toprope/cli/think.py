@@ -17,7 +17,7 @@ from toprope.cli.sources import given_source, last_option, latest_with_document,
 from toprope.engine.driver import Request
 from toprope.engine.launch import Launch
 from toprope.engine.runs import UNFINISHED, as_it_stands, find_run, get_run, runs_here
-from toprope.flows.documents import document_of, write_document, write_new
+from toprope.flows.planning.documents import document_of, write_document, write_new
 
 _ROLES = {
     "scout": ("scout",),

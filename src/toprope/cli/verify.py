@@ -9,8 +9,8 @@ from msgspec.structs import asdict
 from toprope.base.errors import UsageError
 from toprope.base.text import plural
 from toprope.cli.output import echo, json_option, print_json, styled
-from toprope.flows.branching import base_of
-from toprope.flows.verdicts import judge
+from toprope.flows.changes.branching import base_of
+from toprope.flows.shipping.verdicts import judge
 from toprope.project.loading import load_project
 from toprope.project.topology import settings_for, workspace_at
 from toprope.vcs.repository import Repository

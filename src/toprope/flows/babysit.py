@@ -5,11 +5,11 @@ from functools import partial
 
 from toprope.engine.context import Context
 from toprope.engine.gates import Gate, Outcome, Section
-from toprope.flows.hooks import Hook, find_hooks
-from toprope.flows.mending import mend
-from toprope.flows.merging import ask_for_merge, delete_merged_branch, facts_for_hooks, run_merge_hooks
-from toprope.flows.orders import Mode, Switch, is_on, may_merge
-from toprope.flows.watching import Sight, Watch, next_need, patiently
+from toprope.flows.shipping.hooks import Hook, find_hooks
+from toprope.flows.shipping.mending import mend
+from toprope.flows.shipping.merging import ask_for_merge, delete_merged_branch, facts_for_hooks, run_merge_hooks
+from toprope.flows.shipping.orders import Mode, Switch, is_on, may_merge
+from toprope.flows.shipping.watching import Sight, Watch, next_need, patiently
 from toprope.vcs.github import GitHub
 from toprope.vcs.pull_status import Status
 

@@ -7,13 +7,13 @@ from msgspec import Meta, Struct
 
 from toprope.engine.context import Context
 from toprope.engine.gates import Answer, Choices, Gate, Outcome, Section
-from toprope.flows.branching import BranchMode, begin_on_branch
-from toprope.flows.briefing import gather
-from toprope.flows.change import QUICK, Change, Task
-from toprope.flows.committing import HOOKS, commit_change, committed_outcome
-from toprope.flows.flags import flags_for
+from toprope.flows.changes.branching import BranchMode, begin_on_branch
+from toprope.flows.changes.briefing import gather
+from toprope.flows.changes.change import QUICK, Change, Task
+from toprope.flows.changes.committing import HOOKS, commit_change, committed_outcome
+from toprope.flows.changes.flags import flags_for
+from toprope.flows.changes.targets import within
 from toprope.flows.roles import role
-from toprope.flows.targets import within
 from toprope.flows.trust import require_trust_to_read
 from toprope.harness.prompts import data, paragraphs
 from toprope.vcs.ledger import Trees

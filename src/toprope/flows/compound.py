@@ -11,11 +11,11 @@ from toprope.base.secrets import SECRET_TEXT
 from toprope.base.text import clip
 from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Outcome
-from toprope.flows.briefing import gather
-from toprope.flows.grounding import describe_learnings
-from toprope.flows.pages import Page, page_sections, read_page, slug, write_pages
+from toprope.flows.changes.briefing import gather
+from toprope.flows.changes.targets import Target, branch_work, find_target
+from toprope.flows.planning.grounding import describe_learnings
+from toprope.flows.planning.pages import Page, page_sections, read_page, slug, write_pages
 from toprope.flows.roles import role
-from toprope.flows.targets import Target, branch_work, find_target
 from toprope.flows.trust import require_trust_to_read
 from toprope.harness.prompts import data, paragraphs
 from toprope.project.learning_files import learning_text, with_term

@@ -3,20 +3,20 @@
 from toprope.base.text import clip
 from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Outcome, Section
-from toprope.flows.branching import BranchMode, begin_on_branch
-from toprope.flows.change import FULL, Task
-from toprope.flows.committing import approve_and_commit, committed_outcome
-from toprope.flows.cycle import cycle, settle
-from toprope.flows.diagnosis import DEBUGGER, Diagnosis
-from toprope.flows.documents import keep
+from toprope.flows.changes.branching import BranchMode, begin_on_branch
+from toprope.flows.changes.change import FULL, Task
+from toprope.flows.changes.committing import approve_and_commit, committed_outcome
+from toprope.flows.changes.cycle import cycle, settle
+from toprope.flows.changes.proof import Prover
 from toprope.flows.handoff import hand_off
-from toprope.flows.onward import go_on_to_ship
 from toprope.flows.plan import plan
-from toprope.flows.plan_draft import flat
-from toprope.flows.proof import Prover
+from toprope.flows.planning.diagnosis import DEBUGGER, Diagnosis
+from toprope.flows.planning.documents import keep
+from toprope.flows.planning.plan_draft import flat
+from toprope.flows.planning.thinking import Interview, Matter, look_into
 from toprope.flows.roles import Finding
 from toprope.flows.scout import faults_in
-from toprope.flows.thinking import Interview, Matter, look_into
+from toprope.flows.shipping.onward import go_on_to_ship
 from toprope.flows.trust import require_trust_to_read
 from toprope.harness.prompts import data, paragraphs
 from toprope.project.config import Check

@@ -8,8 +8,8 @@ from msgspec import Meta, Struct
 
 from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Outcome
-from toprope.flows.grounding import grounding
-from toprope.flows.pages import Page, page_sections, read_page, slug, write_pages
+from toprope.flows.planning.grounding import grounding
+from toprope.flows.planning.pages import Page, page_sections, read_page, slug, write_pages
 from toprope.flows.roles import role
 from toprope.flows.trust import require_trust_to_read
 from toprope.harness.prompts import data, paragraphs

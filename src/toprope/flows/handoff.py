@@ -8,9 +8,9 @@ from toprope.base.text import clip
 from toprope.engine.context import Context
 from toprope.engine.gates import Outcome
 from toprope.engine.runs import Run
-from toprope.flows.committing import records_of_run
-from toprope.flows.documents import account_of, keep, write_document
-from toprope.flows.plan_draft import bullets, flat
+from toprope.flows.changes.committing import records_of_run
+from toprope.flows.planning.documents import account_of, keep, write_document
+from toprope.flows.planning.plan_draft import bullets, flat
 from toprope.harness.prompts import paragraphs
 
 _NEXT = {"scout": "plan", "spec": "plan", "plan": "implement"}

@@ -2,9 +2,9 @@
 
 from toprope.engine.context import Context
 from toprope.engine.gates import Outcome
-from toprope.flows.branching import BranchMode
-from toprope.flows.change import Policy
-from toprope.flows.phases import PhaseLoop, open_plan
+from toprope.flows.changes.branching import BranchMode
+from toprope.flows.changes.change import Policy
+from toprope.flows.planning.phases import PhaseLoop, open_plan
 from toprope.flows.roles import REVIEWER, VALIDATOR
 
 LIGHT = Policy((REVIEWER, VALIDATOR), fix_passes=1, unattended=True)

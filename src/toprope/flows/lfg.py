@@ -2,10 +2,10 @@
 
 from toprope.engine.context import Context
 from toprope.engine.gates import Outcome
-from toprope.flows.branching import BranchMode
-from toprope.flows.change import FULL
-from toprope.flows.onward import go_on_to_ship
-from toprope.flows.phases import PhaseLoop, as_one_phase, open_plan
+from toprope.flows.changes.branching import BranchMode
+from toprope.flows.changes.change import FULL
+from toprope.flows.planning.phases import PhaseLoop, as_one_phase, open_plan
+from toprope.flows.shipping.onward import go_on_to_ship
 
 
 def lfg(

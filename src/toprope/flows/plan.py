@@ -6,14 +6,14 @@ from functools import partial
 from toprope.base.text import plural
 from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Outcome, Section
-from toprope.flows.branching import BranchMode
-from toprope.flows.documents import from_checkout, keep, write_document
+from toprope.flows.changes.branching import BranchMode
 from toprope.flows.lfg import lfg
-from toprope.flows.phases import trust_lines
-from toprope.flows.plan_draft import Draft
+from toprope.flows.planning.documents import from_checkout, keep, write_document
+from toprope.flows.planning.phases import trust_lines
+from toprope.flows.planning.plan_draft import Draft
+from toprope.flows.planning.thinking import Interview, Matter, Turn, describe_critique, look_into
 from toprope.flows.roles import Finding, Review, role
 from toprope.flows.scout import Breadth
-from toprope.flows.thinking import Interview, Matter, Turn, describe_critique, look_into
 from toprope.flows.trust import require_trust_to_read
 from toprope.flows.work import work
 from toprope.harness.prompts import data, paragraphs

@@ -8,12 +8,12 @@ from typing import Any, Literal
 from toprope.base.text import plural
 from toprope.engine.context import Context
 from toprope.engine.gates import Answer, Choices, Gate, Outcome, Section
-from toprope.flows.appraisal import appraise
-from toprope.flows.change import Change, Raised
-from toprope.flows.cycle import settle
-from toprope.flows.greening import prepare_checks
+from toprope.flows.changes.appraisal import appraise
+from toprope.flows.changes.change import Change, Raised
+from toprope.flows.changes.cycle import settle
+from toprope.flows.changes.greening import prepare_checks
+from toprope.flows.changes.targets import Target, find_target
 from toprope.flows.roles import REVIEWER
-from toprope.flows.targets import Target, find_target
 from toprope.flows.trust import require_trust, require_trust_to_read
 from toprope.harness.job import Role
 from toprope.vcs.workspace import Snapshots

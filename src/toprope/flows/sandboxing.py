@@ -10,7 +10,7 @@ from toprope.base.text import digest
 from toprope.engine.context import Context
 from toprope.engine.driver import Driver, Request, launch_for
 from toprope.engine.launch import Overrides
-from toprope.flows.branching import base_to_cut, branch_names, free_name
+from toprope.flows.changes.branching import base_to_cut, branch_names, free_name
 from toprope.flows.trust import require_trust
 from toprope.project.config import GitSettings
 from toprope.project.topology import settings_for

@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from toprope.engine.context import Context
 from toprope.engine.gates import Outcome
-from toprope.flows.documents import keep
-from toprope.flows.grounding import grounding
-from toprope.flows.plan_draft import bullets, flat
+from toprope.flows.planning.documents import keep
+from toprope.flows.planning.grounding import grounding
+from toprope.flows.planning.plan_draft import bullets, flat
 from toprope.flows.roles import role
 from toprope.flows.trust import require_trust_to_read
 from toprope.harness.prompts import data, paragraphs

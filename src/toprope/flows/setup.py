@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Outcome, Section
+from toprope.flows.changes.checks import missing_programs
 from toprope.flows.chat.offer import offer_suite, remove_suite
 from toprope.flows.chat.suite import ScopeName, check_installs
-from toprope.flows.checks import missing_programs
-from toprope.flows.pages import Page, page_sections, read_page, write_pages
+from toprope.flows.planning.pages import Page, page_sections, read_page, write_pages
 from toprope.project.config_text import HEADER, is_set, with_setting
 from toprope.project.consent import Consents
 from toprope.project.drift import drift

@@ -2,13 +2,13 @@
 
 from toprope.engine.context import Context
 from toprope.engine.gates import Answer, Outcome
-from toprope.flows.describing import describe, ends
-from toprope.flows.hooks import Point, find_hooks, run_hooks
-from toprope.flows.last_commits import commit_files, commit_learning, left_behind, propose_learning
-from toprope.flows.orders import Mode, Switch, is_on, may_merge
-from toprope.flows.outgoing import Outgoing, has_moved, survey
-from toprope.flows.publishing import Shipped, open_or_update, send, start_babysitting
-from toprope.flows.shipment import Shipment, ask_to_ship
+from toprope.flows.shipping.describing import describe, ends
+from toprope.flows.shipping.hooks import Point, find_hooks, run_hooks
+from toprope.flows.shipping.last_commits import commit_files, commit_learning, left_behind, propose_learning
+from toprope.flows.shipping.orders import Mode, Switch, is_on, may_merge
+from toprope.flows.shipping.outgoing import Outgoing, has_moved, survey
+from toprope.flows.shipping.publishing import Shipped, open_or_update, send, start_babysitting
+from toprope.flows.shipping.shipment import Shipment, ask_to_ship
 from toprope.flows.trust import require_trust, require_trust_to_read
 from toprope.vcs.mirror import Mirroring, mirror, plan_mirroring
 from toprope.vcs.workspace import require_git

@@ -6,11 +6,11 @@ from msgspec import Meta, Struct
 
 from toprope.engine.context import Context
 from toprope.engine.gates import Outcome
-from toprope.flows.documents import keep
-from toprope.flows.plan_draft import bullets, flat
+from toprope.flows.planning.documents import keep
+from toprope.flows.planning.plan_draft import bullets, flat
+from toprope.flows.planning.thinking import Interview, Turn, describe_critique, look_into
 from toprope.flows.roles import Review, role
 from toprope.flows.scout import Breadth
-from toprope.flows.thinking import Interview, Turn, describe_critique, look_into
 from toprope.flows.trust import require_trust_to_read
 from toprope.harness.prompts import data, paragraphs
 

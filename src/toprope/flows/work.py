@@ -2,10 +2,10 @@
 
 from toprope.engine.context import Context
 from toprope.engine.gates import Outcome
-from toprope.flows.branching import BranchMode, begin_on_branch
-from toprope.flows.change import FULL, QUICK, Task
-from toprope.flows.committing import approve_and_commit, committed_outcome
-from toprope.flows.cycle import cycle
+from toprope.flows.changes.branching import BranchMode, begin_on_branch
+from toprope.flows.changes.change import FULL, QUICK, Task
+from toprope.flows.changes.committing import approve_and_commit, committed_outcome
+from toprope.flows.changes.cycle import cycle
 from toprope.flows.trust import require_trust
 
 
@@ -20,7 +20,7 @@ def work(
     """`earlier` is an earlier result, and `path` its file, if it is a plan with one."""
     policy = QUICK if quick else FULL
     if earlier:
-        from toprope.flows.phases import next_phase  # A plain brief does not pay for reading plans.
+        from toprope.flows.planning.phases import next_phase  # A plain brief does not pay for reading plans.
 
         return next_phase(context, brief, earlier, path, branch, policy)
     require_trust(context, context.launch.project.commands)

@@ -17,7 +17,7 @@ from toprope.cli.evidence import RunChange, last_checks
 from toprope.cli.show import TONES
 from toprope.engine.gates import Gate, Section
 from toprope.engine.runs import Run
-from toprope.flows.change import Raised
+from toprope.flows.changes.change import Raised
 
 Page = tuple[Text, Callable[[], RenderableType]]
 """Its label, and how to draw it once it is turned to."""

@@ -19,7 +19,7 @@ from toprope.cli.output import echo, print_json
 from toprope.cli.task.queue import TASK_ID, task_lines
 from toprope.engine.driver import refuse_agents
 from toprope.engine.runs import get_run
-from toprope.flows.branching import name_from
+from toprope.flows.changes.branching import name_from
 from toprope.sandboxes import tasks
 from toprope.sandboxes.clones import find_repository, main_checkout
 from toprope.sandboxes.sandbox import outside_sandboxes

@@ -10,7 +10,7 @@ from toprope.engine.journal import Journal
 from toprope.engine.launch import Launch
 from toprope.engine.runs import Run, select_runs
 from toprope.flows.capture.tasks import Task, is_finished_task, meets_bar, task_of
-from toprope.flows.committing import records_of_run
+from toprope.flows.changes.committing import records_of_run
 from toprope.harness.transcripts.finding import transcripts_in
 from toprope.harness.transcripts.jobs import job_events_backwards
 from toprope.harness.transcripts.reader import Transcript

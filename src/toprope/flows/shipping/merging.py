@@ -3,10 +3,10 @@
 from toprope.base.errors import TopropeError
 from toprope.engine.context import Context
 from toprope.engine.journal import Step
-from toprope.flows.branching import bases, git_settings
-from toprope.flows.hooks import Hook, Point, run_hooks
-from toprope.flows.pull_worktree import at_head, base_remote, fetch_head
-from toprope.flows.watching import Watch, assess, patiently
+from toprope.flows.changes.branching import bases, git_settings
+from toprope.flows.shipping.hooks import Hook, Point, run_hooks
+from toprope.flows.shipping.pull_worktree import at_head, base_remote, fetch_head
+from toprope.flows.shipping.watching import Watch, assess, patiently
 from toprope.vcs.gh import GitHubError, Unavailable
 from toprope.vcs.pull_status import Status
 

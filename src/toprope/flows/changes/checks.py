@@ -10,7 +10,7 @@ from toprope.base.locks import slot
 from toprope.base.shell import first_program, with_parameters
 from toprope.base.text import digest, one_line, uncoloured
 from toprope.engine.context import Context
-from toprope.flows.change import CheckResult
+from toprope.flows.changes.change import CheckResult
 from toprope.project.config import Check
 from toprope.vcs.replica import replica_variables
 from toprope.vcs.workspace import Snapshot, Snapshots

@@ -10,7 +10,7 @@ from toprope.base.database import database
 from toprope.base.text import write_text
 from toprope.engine.context import Context
 from toprope.engine.launch import Launch
-from toprope.flows.branching import name_from
+from toprope.flows.changes.branching import name_from
 
 
 class Document(Struct):

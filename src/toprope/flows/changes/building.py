@@ -3,8 +3,8 @@
 from toprope.base.text import last_lines
 from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Section
-from toprope.flows.briefing import describe_task, rules_for
-from toprope.flows.change import Change
+from toprope.flows.changes.briefing import describe_task, rules_for
+from toprope.flows.changes.change import Change
 from toprope.flows.roles import BUILDER, Build
 from toprope.harness.prompts import data, paragraphs
 from toprope.vcs.workspace import Snapshots

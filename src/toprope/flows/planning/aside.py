@@ -8,10 +8,10 @@ from msgspec import Struct
 from toprope.base.paths import xdg_home
 from toprope.engine.context import Context
 from toprope.engine.gates import Section, Suspended
-from toprope.flows.briefing import gather
-from toprope.flows.building import build
-from toprope.flows.change import Change, Policy, Raised, Task
-from toprope.flows.cycle import cycle
+from toprope.flows.changes.briefing import gather
+from toprope.flows.changes.building import build
+from toprope.flows.changes.change import Change, Policy, Raised, Task
+from toprope.flows.changes.cycle import cycle
 from toprope.harness.prompts import data, paragraphs
 from toprope.vcs.replica import replica_variables, share_untracked
 from toprope.vcs.workspace import Snapshots, Workspace

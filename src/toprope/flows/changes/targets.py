@@ -9,7 +9,7 @@ from msgspec import Struct
 from toprope.base.errors import UsageError
 from toprope.base.text import clip
 from toprope.engine.context import Context
-from toprope.flows.branching import base_of, bases, git_settings
+from toprope.flows.changes.branching import base_of, bases, git_settings
 from toprope.vcs.gh import read_pull_request
 from toprope.vcs.repository import Repository
 from toprope.vcs.spans import Span, between, commit_named, narrowed, of_range, since_fork

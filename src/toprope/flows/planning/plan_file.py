@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from toprope.base.errors import UsageError
 from toprope.base.text import digest, read_text, write_text
 from toprope.engine.context import Context
-from toprope.flows.change import Change, Paperwork
+from toprope.flows.changes.change import Change, Paperwork
 from toprope.project.plans.model import Phase, Statuses
 from toprope.project.plans.reading import PlanText
 from toprope.vcs.workspace import Snapshots

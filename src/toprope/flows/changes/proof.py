@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from toprope.base.text import last_lines
 from toprope.engine.context import Context
 from toprope.engine.gates import Section
-from toprope.flows.change import Change, CheckResult
-from toprope.flows.checks import run_check_aside
-from toprope.flows.flags import is_test_file
+from toprope.flows.changes.change import Change, CheckResult
+from toprope.flows.changes.checks import run_check_aside
+from toprope.flows.changes.flags import is_test_file
 from toprope.project.config import Check
 from toprope.vcs.workspace import Snapshot, Snapshots, Workspace
 

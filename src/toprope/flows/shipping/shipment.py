@@ -6,11 +6,11 @@ from toprope.base.text import plural
 from toprope.engine.context import Context
 from toprope.engine.gates import Answer, Awaiting, Choices, Gate, Section
 from toprope.engine.journal import Step
-from toprope.flows.describing import Description, ends
-from toprope.flows.hooks import Hook
-from toprope.flows.orders import babysitter_of, will_merge
-from toprope.flows.outgoing import Outgoing, has_moved
-from toprope.flows.pages import Page, page_sections
+from toprope.flows.planning.pages import Page, page_sections
+from toprope.flows.shipping.describing import Description, ends
+from toprope.flows.shipping.hooks import Hook
+from toprope.flows.shipping.orders import babysitter_of, will_merge
+from toprope.flows.shipping.outgoing import Outgoing, has_moved
 from toprope.vcs.mirror import Mirroring
 from toprope.vcs.workspace import Workspace
 

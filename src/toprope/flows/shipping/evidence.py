@@ -5,8 +5,8 @@ from collections import Counter
 
 from toprope.base.secrets import without_secrets
 from toprope.base.text import one_line, printable
-from toprope.flows.committing import Record
-from toprope.flows.verdicts import Judged
+from toprope.flows.changes.committing import Record
+from toprope.flows.shipping.verdicts import Judged
 
 START, END = "<!-- toprope: evidence -->", "<!-- toprope: end of evidence -->"
 MAX_CHARACTERS = 20_000

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from toprope.base.database import database
 from toprope.engine.context import Context
 from toprope.engine.gates import Outcome
-from toprope.flows.change import Change, CheckResult, Raised
-from toprope.flows.code_gate import await_approval
-from toprope.flows.cycle import settle
+from toprope.flows.changes.change import Change, CheckResult, Raised
+from toprope.flows.changes.code_gate import await_approval
+from toprope.flows.changes.cycle import settle
 from toprope.flows.roles import VERIFIER
 from toprope.vcs.commit import CommitRejected, commit_candidate
 from toprope.vcs.ledger import Trees

@@ -9,9 +9,9 @@ from toprope.base.errors import TopropeError
 from toprope.base.text import read_text
 from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Section
-from toprope.flows.change import QUICK, Change, Task
-from toprope.flows.committing import Record, approve_and_commit, commit_unasked
-from toprope.flows.greening import make_green, prepare_checks
+from toprope.flows.changes.change import QUICK, Change, Task
+from toprope.flows.changes.committing import Record, approve_and_commit, commit_unasked
+from toprope.flows.changes.greening import make_green, prepare_checks
 from toprope.flows.roles import role
 from toprope.flows.trust import require_trust
 from toprope.harness.prompts import data, paragraphs

@@ -7,20 +7,20 @@ from toprope.base.secrets import without_secrets
 from toprope.base.text import clip, one_line, printable
 from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Section
-from toprope.flows.briefing import describe_findings
-from toprope.flows.building import build
-from toprope.flows.change import FULL, Change, Raised, Task
-from toprope.flows.committing import Record, approve_and_commit, commit_unasked
-from toprope.flows.cycle import settle
-from toprope.flows.evidence import START
-from toprope.flows.greening import make_green, prepare_checks
-from toprope.flows.publishing import update_evidence
-from toprope.flows.pull_worktree import at_head, base_remote
-from toprope.flows.reviewing import verify
+from toprope.flows.changes.briefing import describe_findings
+from toprope.flows.changes.building import build
+from toprope.flows.changes.change import FULL, Change, Raised, Task
+from toprope.flows.changes.committing import Record, approve_and_commit, commit_unasked
+from toprope.flows.changes.cycle import settle
+from toprope.flows.changes.greening import make_green, prepare_checks
+from toprope.flows.changes.reviewing import verify
 from toprope.flows.roles import Build, Finding
+from toprope.flows.shipping.evidence import START
+from toprope.flows.shipping.publishing import update_evidence
+from toprope.flows.shipping.pull_worktree import at_head, base_remote
+from toprope.flows.shipping.verdicts import judge
+from toprope.flows.shipping.watching import Sight, Watch, answer_mark, answered, patiently
 from toprope.flows.trust import require_trust
-from toprope.flows.verdicts import judge
-from toprope.flows.watching import Sight, Watch, answer_mark, answered, patiently
 from toprope.harness.prompts import data, paragraphs
 from toprope.vcs.gh import read_pull_request
 from toprope.vcs.pull_status import Status, Thread

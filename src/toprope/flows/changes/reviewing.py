@@ -4,8 +4,8 @@ from functools import partial
 
 from toprope.base.text import plural
 from toprope.engine.context import Context
-from toprope.flows.briefing import describe_findings, gather, review_prompt
-from toprope.flows.change import Change, Raised
+from toprope.flows.changes.briefing import describe_findings, gather, review_prompt
+from toprope.flows.changes.change import Change, Raised
 from toprope.flows.packs import with_pack_reviewers
 from toprope.flows.roles import VERIFIER, Build, Finding, Validation
 from toprope.harness.prompts import data, paragraphs

@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from toprope.flows.plan_draft import bullets, flat
+from toprope.flows.planning.plan_draft import bullets, flat
+from toprope.flows.planning.thinking import Turn
 from toprope.flows.roles import role
 from toprope.flows.scout import Fact
-from toprope.flows.thinking import Turn
 from toprope.harness.prompts import paragraphs
 
 

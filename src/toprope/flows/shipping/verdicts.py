@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from toprope.base.errors import UsageError
-from toprope.flows.committing import Record, record_of
+from toprope.flows.changes.committing import Record, record_of
 from toprope.vcs.repository import Repository
 from toprope.vcs.trailer import Trailer, patch_ids, trailers_in
 

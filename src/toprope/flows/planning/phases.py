@@ -10,14 +10,14 @@ from msgspec.structs import replace
 from toprope.base.text import read_text, write_text
 from toprope.engine.context import Context
 from toprope.engine.gates import Outcome
-from toprope.flows.aside import Built, bring_in, build_aside, can_build_aside
-from toprope.flows.branching import BranchMode, begin_on_branch
-from toprope.flows.change import Change, Paperwork, Policy, Task
-from toprope.flows.committing import Record, approve_and_commit, committed_outcome, records_of_run
-from toprope.flows.cycle import cycle, settle
-from toprope.flows.documents import keep
-from toprope.flows.flags import flags_for
-from toprope.flows.plan_file import PlanFile, parsed
+from toprope.flows.changes.branching import BranchMode, begin_on_branch
+from toprope.flows.changes.change import Change, Paperwork, Policy, Task
+from toprope.flows.changes.committing import Record, approve_and_commit, committed_outcome, records_of_run
+from toprope.flows.changes.cycle import cycle, settle
+from toprope.flows.changes.flags import flags_for
+from toprope.flows.planning.aside import Built, bring_in, build_aside, can_build_aside
+from toprope.flows.planning.documents import keep
+from toprope.flows.planning.plan_file import PlanFile, parsed
 from toprope.flows.trust import require_trust
 from toprope.harness.prompts import paragraphs
 from toprope.project.config import Check

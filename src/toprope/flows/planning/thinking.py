@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Section
-from toprope.flows.grounding import grounding
+from toprope.flows.planning.grounding import grounding
 from toprope.flows.roles import Finding
 from toprope.flows.scout import Breadth, survey
 from toprope.harness.job import Role

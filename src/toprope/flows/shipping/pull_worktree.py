@@ -6,8 +6,8 @@ from pathlib import Path
 
 from toprope.base.paths import xdg_home
 from toprope.engine.context import Context
-from toprope.flows.branching import git_settings
-from toprope.flows.watching import Watch
+from toprope.flows.changes.branching import git_settings
+from toprope.flows.shipping.watching import Watch
 from toprope.vcs.pull_status import Status
 from toprope.vcs.replica import replica_variables, share_untracked
 from toprope.vcs.repository import Repository

@@ -4,10 +4,10 @@ from toprope.base.text import duration, plural
 from toprope.engine.context import Context
 from toprope.engine.gates import Answer, Awaiting, Choices, Gate, Section
 from toprope.engine.journal import Step
-from toprope.flows.building import include
-from toprope.flows.change import Change, CheckResult
-from toprope.flows.cycle import settle
-from toprope.flows.flags import flags_for
+from toprope.flows.changes.building import include
+from toprope.flows.changes.change import Change, CheckResult
+from toprope.flows.changes.cycle import settle
+from toprope.flows.changes.flags import flags_for
 from toprope.vcs.workspace import Snapshots
 
 LISTED_FILES = 40

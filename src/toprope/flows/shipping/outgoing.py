@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from toprope.base.errors import TopropeError
 from toprope.engine.context import Context
-from toprope.flows.branching import base_of, bases, git_settings
-from toprope.flows.verdicts import Judged, judge
+from toprope.flows.changes.branching import base_of, bases, git_settings
+from toprope.flows.shipping.verdicts import Judged, judge
 from toprope.project.config import GitSettings, keys_for_branch
 from toprope.vcs.gh import PullRequest
 from toprope.vcs.git import GitError

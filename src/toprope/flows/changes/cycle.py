@@ -3,11 +3,11 @@
 from toprope.base.text import plural
 from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Section
-from toprope.flows.briefing import describe_findings
-from toprope.flows.building import build
-from toprope.flows.change import Change, Paperwork, Policy, Task
-from toprope.flows.greening import make_green, prepare_checks
-from toprope.flows.reviewing import review, verify
+from toprope.flows.changes.briefing import describe_findings
+from toprope.flows.changes.building import build
+from toprope.flows.changes.change import Change, Paperwork, Policy, Task
+from toprope.flows.changes.greening import make_green, prepare_checks
+from toprope.flows.changes.reviewing import review, verify
 from toprope.harness.prompts import paragraphs
 from toprope.vcs.workspace import Snapshots
 

@@ -8,10 +8,10 @@ from msgspec import Meta, Struct
 from toprope.base.secrets import without_secrets
 from toprope.base.text import clip, one_line, printable, read_text
 from toprope.engine.context import Context
-from toprope.flows.briefing import gather
-from toprope.flows.evidence import END, START
-from toprope.flows.outgoing import Outgoing
+from toprope.flows.changes.briefing import gather
 from toprope.flows.roles import role
+from toprope.flows.shipping.evidence import END, START
+from toprope.flows.shipping.outgoing import Outgoing
 from toprope.harness.prompts import data, paragraphs
 from toprope.vcs.workspace import Snapshot
 

@@ -3,10 +3,10 @@
 from toprope.base.text import last_lines, plural
 from toprope.engine.context import Context
 from toprope.engine.gates import Answer, Choices, Gate, Section
-from toprope.flows.briefing import describe_checks
-from toprope.flows.building import build, require_clear_change, rework
-from toprope.flows.change import Change, CheckResult
-from toprope.flows.checks import missing_programs, run_check, run_check_aside
+from toprope.flows.changes.briefing import describe_checks
+from toprope.flows.changes.building import build, require_clear_change, rework
+from toprope.flows.changes.change import Change, CheckResult
+from toprope.flows.changes.checks import missing_programs, run_check, run_check_aside
 from toprope.harness.prompts import paragraphs
 from toprope.project.config import Check
 from toprope.project.consent import Consents

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from toprope.engine.context import Context
-from toprope.flows.change import Change, Policy, Task
-from toprope.flows.reviewing import review
+from toprope.flows.changes.change import Change, Policy, Task
+from toprope.flows.changes.reviewing import review
+from toprope.flows.changes.targets import Target
 from toprope.flows.roles import VALIDATOR
-from toprope.flows.targets import Target
 from toprope.harness.job import Role
 from toprope.harness.prompts import paragraphs
 from toprope.vcs.ledger import Trees

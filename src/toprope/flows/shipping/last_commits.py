@@ -4,16 +4,16 @@ import os
 import re
 
 from toprope.engine.context import Context
-from toprope.flows.briefing import describe_findings
-from toprope.flows.change import QUICK, Change, Task
-from toprope.flows.committing import Record, approve_and_commit, commit_unasked
+from toprope.flows.changes.briefing import describe_findings
+from toprope.flows.changes.change import QUICK, Change, Task
+from toprope.flows.changes.committing import Record, approve_and_commit, commit_unasked
+from toprope.flows.changes.cycle import settle
+from toprope.flows.changes.greening import prepare_checks
 from toprope.flows.compound import draft_learning
-from toprope.flows.cycle import settle
-from toprope.flows.describing import diff_of, ends, messages
-from toprope.flows.greening import prepare_checks
-from toprope.flows.outgoing import Outgoing
-from toprope.flows.pages import Page, write_pages
-from toprope.flows.shipment import Shipment, uncommitted
+from toprope.flows.planning.pages import Page, write_pages
+from toprope.flows.shipping.describing import diff_of, ends, messages
+from toprope.flows.shipping.outgoing import Outgoing
+from toprope.flows.shipping.shipment import Shipment, uncommitted
 from toprope.flows.trust import require_trust
 from toprope.harness.prompts import paragraphs
 from toprope.vcs.workspace import Snapshots

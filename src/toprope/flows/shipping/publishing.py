@@ -12,11 +12,11 @@ from toprope.base.chat import MARKERS
 from toprope.base.errors import TopropeError
 from toprope.engine.context import Context
 from toprope.engine.driver import RUN_VARIABLE
-from toprope.flows.describing import Description
-from toprope.flows.evidence import with_evidence
-from toprope.flows.orders import babysitter_of
-from toprope.flows.outgoing import Outgoing, has_moved
-from toprope.flows.verdicts import Judged
+from toprope.flows.shipping.describing import Description
+from toprope.flows.shipping.evidence import with_evidence
+from toprope.flows.shipping.orders import babysitter_of
+from toprope.flows.shipping.outgoing import Outgoing, has_moved
+from toprope.flows.shipping.verdicts import Judged
 from toprope.vcs.gh import PullRequest
 from toprope.vcs.git import Git
 from toprope.vcs.github import GitHub

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from toprope.base.text import clip
 from toprope.engine.context import Context
-from toprope.flows.change import Change, CheckResult, Raised, Task
+from toprope.flows.changes.change import Change, CheckResult, Raised, Task
 from toprope.flows.packs import pack_guidance
 from toprope.harness.prompts import data, paragraphs
 from toprope.project.rules import project_rules

@@ -1,0 +1,1 @@
+"""All that `ship`, `babysit` and `verify` are made of."""
