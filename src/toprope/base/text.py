@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from toprope.base.errors import UsageError
+from toprope.base.files import write_atomically
 
 MAX_FILE_BYTES = 4 << 20
 
@@ -69,11 +70,8 @@ def read_text(path: Path, *, exact: bool = False) -> str:
 def write_text(path: Path, text: str) -> None:
     """Whole or not at all, through a link, and keeping the file's mode."""
     path = path.resolve()
-    aside = path.with_name(f".{path.name}.toprope")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        aside.touch(mode=path.stat().st_mode & 0o777 | 0o200 if path.exists() else 0o666)
-        aside.write_bytes(text.encode())
-        aside.replace(path)
+        write_atomically(path, text.encode())
     except OSError as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}.") from None

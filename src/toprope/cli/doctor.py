@@ -10,7 +10,7 @@ from typing import Literal
 import click
 from msgspec import Struct
 
-from toprope.base import process
+from toprope.base import process, storage
 from toprope.base.database import database
 from toprope.base.errors import TopropeError
 from toprope.base.paths import state_dir
@@ -53,7 +53,8 @@ def _guarded(subject: str, examine: Callable[[], Iterator[Diagnosis]]) -> Iterat
     try:
         yield from examine()
     except (TopropeError, OSError, sqlite3.Error) as error:
-        yield Diagnosis(subject, "problem", " ".join(str(error).splitlines()))
+        failure = error if isinstance(error, TopropeError) else storage.explained(error)
+        yield Diagnosis(subject, "problem", " ".join(str(failure).splitlines()))
 
 
 def _version(program: str) -> str:
@@ -70,9 +71,11 @@ def _git() -> Iterator[Diagnosis]:
 
 
 def _state() -> Iterator[Diagnosis]:
-    yield Diagnosis("state", "ok", str(state_dir()))
-    if (verdict := database().rows("pragma quick_check")[0][0]) != "ok":
-        yield Diagnosis("state", "problem", f"{database().path} is damaged: {verdict}")
+    (state_dir() / "toprope.db").touch(mode=0o600)
+    if (verdict := database().rows("pragma quick_check")[0][0]) == "ok":
+        yield Diagnosis("state", "ok", str(state_dir()))
+    else:
+        raise storage.damaged(verdict)
 
 
 def _agents() -> Iterator[Diagnosis]:

@@ -14,6 +14,7 @@ from toprope.base.text import duration, one_line
 from toprope.cli.evidence import RunChange, step_name
 from toprope.cli.output import echo, json_option, print_json, styled
 from toprope.engine.journal import Attempt, Journal, Step
+from toprope.engine.pruning import KEPT_DAYS, is_pruned
 from toprope.engine.runs import Run, find_run
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -48,6 +49,7 @@ def diff(name: str | None, as_json: bool) -> None:
     else:
         workspace, old, new = RunChange.of(run)
         workspace.stream_patch(old, new, sys.stdout.buffer.write)
+    _say_if_pruned(run)
 
 
 def show_diff(run: Run) -> None:
@@ -85,6 +87,12 @@ def log(name: str | None, number: int | None, full: bool, as_json: bool) -> None
             if step_name(entry["step"]) not in _BOOKKEEPING:
                 echo(f"{entry['number']:>3}  {entry['step']}  {_gist(entry)}")
         echo(f"`toprope log {run.id} --step N` shows one in full.", err=True, dim=True)
+    _say_if_pruned(run)
+
+
+def _say_if_pruned(run: Run) -> None:
+    if is_pruned(run):
+        echo(f"This run ended over {KEPT_DAYS} days ago, and its steps and snapshots have been pruned.", err=True)
 
 
 def _entry(number: int, step: Step, attempts: list[Attempt]) -> dict[str, Any]:

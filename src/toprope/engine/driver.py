@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from msgspec.json import encode
 from msgspec.structs import replace
 
-from toprope.base import process
+from toprope.base import process, storage
 from toprope.base.chat import in_chats_sandbox
 from toprope.base.database import database
 from toprope.base.errors import TopropeError, UsageError
@@ -22,6 +22,7 @@ from toprope.engine.gates import Answer, Gate, Outcome, Suspended
 from toprope.engine.journal import Journal
 from toprope.engine.launch import Launch, Overrides
 from toprope.engine.progress import Progress
+from toprope.engine.pruning import prune
 from toprope.engine.relay import confirm_held, hold_arguments, hold_overrides, require_room_for
 from toprope.engine.runs import UNFINISHED, Run, Summary, get_run, insert_run, new_run
 from toprope.harness.registry import parse_agent, require_installed
@@ -67,6 +68,7 @@ class Driver:
         if request.writes:
             for repository in workspace.repositories.values():
                 repository.require_no_operation()
+        prune()
         run = new_run(request.workflow, one_line(request.title), workspace.root)
         driver = cls(run, run.lock, launch, workspace)
         driver.lock.acquire()
@@ -141,6 +143,8 @@ class Driver:
             raise
         except TopropeError as error:
             run.save("failed", Summary(run.summary.branch, str(error)))
+        except storage.FAILURES as error:
+            run.save("blocked", Summary(run.summary.branch, str(storage.explained(error))))
         except Exception as error:
             log = run.folder / "error.log"
             log.write_text(traceback.format_exc(), encoding="utf-8")
@@ -161,6 +165,7 @@ class Driver:
 def launch_for(request: Request, directory: Path, workspace: Workspace, overrides: Overrides) -> Launch:
     refuse_agents()
     launch = Launch(request.arguments, str(directory), load_project(directory, workspace.root), request.writes)
+    launch.stores = [store.objects.name for store in workspace.stores.values()]
     hold_arguments(launch)
     launch.overrides = hold_overrides(launch, overrides)
     require_room_for(launch, workspace)

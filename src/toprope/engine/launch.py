@@ -40,6 +40,8 @@ class Launch(Struct):
     held_overrides: Overrides = field(default_factory=Overrides)
     """These two came from a chat's agent, and await the user's word."""
     flag_gates: int = 0
+    stores: list[str] = []
+    """The names of the stores that hold its snapshots."""
 
     @classmethod
     def of(cls, run_id: str) -> "Launch":

@@ -9,6 +9,7 @@ from toprope.base.paths import state_dir
 from toprope.base.text import digest
 from toprope.vcs.git import Git
 from toprope.vcs.repository import Repository
+from toprope.vcs.store import add_all
 
 ALWAYS_IGNORED = ("node_modules/", ".venv/", "__pycache__/", ".pytest_cache/", ".DS_Store")
 
@@ -36,7 +37,7 @@ class PrivateRepository(Repository):
 
     def take_baseline(self) -> None:
         """Makes the files as they are the point from which the next change is measured."""
-        self.git("-c", "core.safecrlf=false", "add", "--all", "--ignore-errors", accept=(0, 1))
+        add_all(self.git)
         self.git("commit", "--quiet", "--allow-empty", "--message=Snapshot")
 
     def recent_subjects(self, count: int = 12) -> str:

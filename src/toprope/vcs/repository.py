@@ -90,11 +90,16 @@ class Repository:
 
     def fetch(self, remote: str, branch: str) -> str:
         """The remote's tip of the branch, as of now."""
-        return self.fetch_ref(remote, f"refs/heads/{branch}", f"refs/remotes/{remote}/{branch}")
+        return self._fetch_into(f"refs/remotes/{remote}/{branch}", remote, f"refs/heads/{branch}")
 
-    def fetch_ref(self, remote: str, ref: str, tracking: str = "") -> str:
-        """Any ref of a remote or URL, such as refs/pull/7/head."""
-        tracking = tracking or f"refs/toprope/{ref.removeprefix('refs/')}"
+    def fetch_ref(self, remote: str, ref: str) -> str:
+        """Any ref of a remote or URL, such as refs/pull/7/head. The repository gains its commits, and no ref."""
+        passing = f"refs/toprope/fetching-{os.urandom(4).hex()}"
+        commit = self._fetch_into(passing, remote, ref)
+        self.git("update-ref", "-d", passing)
+        return commit
+
+    def _fetch_into(self, tracking: str, remote: str, ref: str) -> str:
         command = ["git", "fetch", "--quiet", "--no-tags", "--", remote, f"+{ref}:{tracking}"]
         done = process.run(command, self.root, env=self.git.environment(), timeout=FETCH_SECONDS)
         if not done.ok:

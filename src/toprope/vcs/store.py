@@ -1,6 +1,5 @@
 """Snapshots of a working tree, kept in a private object store that no push can publish."""
 
-import os
 import shutil
 import tempfile
 from collections.abc import Collection, Iterator
@@ -8,9 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from toprope.base.files import write_atomically
 from toprope.base.paths import state_dir
 from toprope.base.text import digest
-from toprope.vcs.git import Git, path_text
+from toprope.vcs.git import Git, GitError, complaint, path_text
 from toprope.vcs.repository import Repository
 
 SUBMODULE_MODE = "160000"
@@ -42,9 +42,7 @@ class Store:
         if not alternates.exists():
             (self.objects / "pack").mkdir(exist_ok=True)
             alternates.parent.mkdir(exist_ok=True)
-            draft = alternates.with_suffix(f".{os.getpid()}")
-            draft.write_bytes(bytes(repository.common_dir / "objects") + b"\n")
-            draft.replace(alternates)
+            write_atomically(alternates, bytes(repository.common_dir / "objects") + b"\n")
 
     @contextmanager
     def scratch_index(self, *, copy: bool = False) -> Iterator[Git]:
@@ -58,8 +56,7 @@ class Store:
     def snapshot(self) -> str:
         """The tree of every file that is not ignored, staged or not."""
         with self.scratch_index(copy=True) as git:
-            # Exit 1 is for what git cannot add at all, such as a nested repository without a commit.
-            git("-c", "core.safecrlf=false", "add", "--all", "--ignore-errors", accept=(0, 1))
+            add_all(git)
             return git("write-tree")
 
     def edits(self, old: str, new: str) -> dict[str, Edit]:
@@ -114,3 +111,27 @@ class Store:
 
     def _commit(self, tree: str, *parents: str) -> str:
         return self.git.with_env(**_NOBODY)("commit-tree", "--no-gpg-sign", "-m", "snapshot", *parents, tree)
+
+
+def add_all(git: Git) -> None:
+    """Passes over what git cannot add at all, such as a nested repository without a commit, but not a failed write."""
+    done = git.with_env(LC_ALL="C").attempt("-c", "core.safecrlf=false", "add", "--all", "--ignore-errors")
+    if done.returncode not in (0, 1) or b"failed to insert into database" in done.stderr:
+        raise GitError(f"Cannot take a snapshot of {git.directory}: {complaint(done)}")
+
+
+def expire_snapshots(objects: Path, unused_since: float) -> None:
+    """Git renews the time of each loose object that a snapshot holds. Not so for the packs of files over 512 MB."""
+    stale = unused_since - 60  # The file system's clock is coarse.
+    loose = list(objects.glob("[0-9a-f][0-9a-f]/*"))
+    expired = [file for file in loose if _changed_before(file, stale)]
+    packs = [file for file in objects.glob("pack/*") if _changed_before(file, stale)]
+    for file in expired + packs * (len(expired) == len(loose)):
+        file.unlink(missing_ok=True)
+
+
+def _changed_before(file: Path, moment: float) -> bool:
+    try:
+        return file.stat().st_mtime < moment
+    except FileNotFoundError:
+        return False

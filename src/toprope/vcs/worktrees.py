@@ -1,9 +1,7 @@
 """A repository's linked worktrees."""
 
 import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,14 +49,3 @@ def remove_worktree(repository: Repository, folder: Path) -> None:
     with worktrees_turn(repository):
         if folder.resolve() in [worktree.path for worktree in list_worktrees(repository.git)]:
             Git(repository.common_dir)("worktree", "remove", "--force", "--force", "--", str(folder.resolve()))
-
-
-@contextmanager
-def temporary_worktree(repository: Repository, commit: str) -> Iterator[Repository]:
-    """For the length of one step."""
-    with tempfile.TemporaryDirectory(prefix="toprope-", ignore_cleanup_errors=True) as parent:
-        folder = Path(parent).resolve() / repository.root.name
-        try:
-            yield detached_worktree(repository, folder, commit)
-        finally:
-            remove_worktree(repository, folder)

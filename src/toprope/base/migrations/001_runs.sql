@@ -8,11 +8,13 @@ create table runs (
     launch blob not null,       -- what to call, with which arguments and config
     summary blob not null,      -- all that `status` shows
     created real not null,
-    updated real not null
+    updated real not null,
+    pruned integer not null default false
 );
 create index runs_by_checkout on runs (checkout, created);
 create index runs_by_state on runs (state, checkout);
 create index runs_by_age on runs (created);
+create index runs_to_prune on runs (created) where not pruned;
 
 create table steps (
     run text not null references runs,
