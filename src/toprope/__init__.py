@@ -1,1 +1,1 @@
-"""Toprope takes a coding agent from a brief to a reviewed commit, through gates that code enforces."""
+"""Takes a coding agent from an idea or a bug to a reviewed pull request, through gates that code enforces."""

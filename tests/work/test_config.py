@@ -87,7 +87,7 @@ def test_a_sassy_config_is_read_and_its_unused_keys_named(repo):
         "artifacts: {plans: p}\nknowledge: {read: [a], write: false}\nrepos: {fe: dev}\ncommit: {branch: current}\n"
         "pr: {merge: false}\nworktrees: {on: true}\nhooks:\n  goal: []\n  pr:\n    '*': {before_create: [v mode:auto]}",
     )
-    done = repo.toprope("work", "--quick", "Greet", expect=3)
+    done = repo.toprope("work", "--quick", "--trust", "Greet", expect=3)
     assert "worktrees, hooks.goal" in done.stderr and "on main" in done.stdout
 
 

@@ -1,5 +1,7 @@
 """Every command, as `--help` groups them, with the module in this package that defines it."""
 
+COMPLETION_VARIABLE = "_TOPROPE_COMPLETE"
+
 GROUPS = {
     "Flows": {
         "scout": "think",
@@ -53,5 +55,6 @@ GROUPS = {
         "trust": "trust",
         "doctor": "doctor",
         "demo": "demo",
+        "completion": "completion",
     },
 }

@@ -8,9 +8,8 @@ from typing import NoReturn
 
 import click
 
-from toprope.base.chat import sandbox_advice
 from toprope.base.errors import TopropeError
-from toprope.cli.commands import GROUPS
+from toprope.cli.commands import COMPLETION_VARIABLE, GROUPS
 from toprope.cli.lazy import LazyGroup
 from toprope.cli.output import print_error
 
@@ -22,10 +21,11 @@ INTERRUPTED = 130
     package="toprope.cli",
     groups=GROUPS,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog='Example: toprope work "Add a --json flag to export"',
 )
 @click.version_option(package_name="toprope", message="%(version)s")
 def toprope() -> None:
-    """Take a coding agent from a brief to a reviewed commit, through gates that code enforces."""
+    """Take a coding agent from an idea or a bug to a reviewed pull request, through gates that code enforces."""
 
 
 def main() -> NoReturn:
@@ -40,6 +40,10 @@ def main() -> NoReturn:
 
 def _run() -> int:
     try:
+        if COMPLETION_VARIABLE in os.environ:
+            from toprope.cli.completion import register_shells
+
+            register_shells()
         return int(toprope.main(prog_name="toprope", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as bare:
         bare.show()
@@ -53,26 +57,19 @@ def _run() -> int:
     except TopropeError as error:
         print_error(error.message, error.hint)
         return error.exit_code
-    except OSError as error:
-        print_error(
-            f"{error.strerror or error}{f': {os.fsdecode(error.filename)}' if error.filename else ''}.",
-            sandbox_advice(),
-        )
     except Exception as error:
         _print_unexpected(error)
     return 1
 
 
 def _print_unexpected(error: Exception) -> None:
-    import sqlite3
+    from toprope.base import storage
 
-    if isinstance(error, sqlite3.Error):
-        hint = sandbox_advice() or "`toprope doctor` says where it is, and what is wrong."
-        print_error(f"Toprope cannot use its database: {error}.", hint)
+    if isinstance(error, storage.FAILURES):
+        failure = storage.explained(error)
+        print_error(failure.message, failure.hint)
     else:
-        print_error(
-            f"This is a bug in Toprope: {type(error).__name__}: {error}", f"The traceback is in {_log_traceback()}."
-        )
+        print_error(f"This is a bug in Toprope: {type(error).__name__}: {error}", _log_traceback())
 
 
 def _log_traceback() -> str:
@@ -80,6 +77,9 @@ def _log_traceback() -> str:
 
     from toprope.base.paths import state_dir
 
-    log = state_dir() / "error.log"
-    log.write_text(traceback.format_exc(), encoding="utf-8")
-    return str(log)
+    trace = traceback.format_exc()
+    try:
+        (log := state_dir() / "error.log").write_text(trace, encoding="utf-8")
+    except OSError:
+        return trace
+    return f"The traceback is in {log}."

@@ -51,10 +51,11 @@ def _could_be_branch(word: str) -> bool:
     return not (re.search(r"[\s:#]", word) or os.path.isfile(word))
 
 
-_POSITIVE = click.FloatRange(0, 1e6, min_open=True)
+_POSITIVE = click.FloatRange(0, min_open=True)
+_EFFORT = click.Choice(get_args(Effort), case_sensitive=False)
 _DRIVING = [
     click.option("--harness", metavar="NAME[:MODEL]", help="The agent CLI for every role, such as codex."),
-    click.option("--effort", type=click.Choice(get_args(Effort), case_sensitive=False), help="How hard agents think."),
+    click.option("--effort", type=_EFFORT, metavar="LEVEL", help=f"Thinking effort: {', '.join(_EFFORT.choices)}."),
     click.option("--network", is_flag=True, help="Let the builder reach the network, loopback included."),
     click.option("--write", multiple=True, metavar="PATH", help="Let the builder write there too."),
     click.option("--max-usd", type=_POSITIVE, metavar="USD", help="Block once the run has cost this much."),

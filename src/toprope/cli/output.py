@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Mapping
 from typing import Any
 
 import click
@@ -18,6 +19,31 @@ def styled(text: str, **style: Any) -> str:
 
 def echo(text: str = "", *, err: bool = False, **style: Any) -> None:
     click.echo(styled(text, **style), err=err)
+
+
+def width() -> int:
+    """What goes into a pipe is never wrapped."""
+    return (sys.stdout.isatty() and os.get_terminal_size().columns) or sys.maxsize
+
+
+def wrapped(line: str) -> str:
+    """At spaces, with a hanging indent. A line with a command in it stays whole, so that it can be copied."""
+    if len(line) <= width() or "`" in line or "toprope " in line:
+        return line
+    from textwrap import fill
+
+    hanging = " " * (len(line) - len(line.lstrip(" ")) + 2)
+    return fill(printable(line), width(), subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False)
+
+
+def print_menu(keys: Mapping[str, str]) -> None:
+    used = 0
+    for key, label in keys.items():
+        size = len(f"{key} {label}")
+        gap = "" if not used else "   " if used + 3 + size <= width() else "\n"
+        used = used + 3 + size if gap == "   " else size
+        click.echo(f"{gap}{styled(key, bold=True, fg='cyan')} {printable(label)}", nl=False)
+    click.echo()
 
 
 def print_json(value: object) -> None:

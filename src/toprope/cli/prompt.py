@@ -7,7 +7,7 @@ import click
 
 from toprope.cli import learn_prompt
 from toprope.cli.inspect import show_diff
-from toprope.cli.output import echo, styled
+from toprope.cli.output import echo, print_menu, styled
 from toprope.cli.show import show_run
 from toprope.engine.gates import Action, Answer, Gate
 from toprope.engine.runs import Run
@@ -33,7 +33,7 @@ def ask_at_terminal(run: Run, gate: Gate) -> Answer | None:
     message = None
     while True:
         keys = _menu(gate)
-        click.echo("   ".join(f"{styled(key, bold=True, fg='cyan')} {label}" for key, label in keys.items()))
+        print_menu(keys)
         typed = _line(">", suffix=" ").lower()
         key = next((key for key, label in keys.items() if typed in (key, label)), "")
         if not key and "answer" in gate.choices and gate.option_named(typed):

@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from toprope.base.chat import escalation_advice, in_chat
 from toprope.base.text import duration, plural
-from toprope.cli.output import echo, print_json, styled
+from toprope.cli.output import echo, print_json, styled, width, wrapped
 from toprope.engine.gates import Gate, Section
 from toprope.engine.runs import Run
 
@@ -88,6 +88,8 @@ def show_run(run: Run, as_json: bool, *, with_next: bool = True) -> None:
     _show_section(Section("Agents", _usage_lines(run.usage())))
     steps = next_steps(run) if with_next else {}
     lines = columns([[command, effect] for command, effect in steps.items()])
+    if any(len(line) + 2 > width() for line in lines):
+        lines = [f"{command}\n{effect}" for command, effect in steps.items()]
     asks_user = steps and summary.gate and summary.gate.choices
     advice = [_FOR_THE_AGENT, *escalation_advice()] if asks_user and in_chat() else []
     _show_section(Section("Next", [*advice, *lines]))
@@ -116,7 +118,7 @@ def _hosted_jobs(run: Run) -> list[dict[str, Any]]:
 
 
 def _show_gate(gate: Gate) -> None:
-    echo(f"\n{gate.title}", bold=True, fg="red" if gate.blocked else None)
+    echo(f"\n{wrapped(gate.title)}", bold=True, fg="red" if gate.blocked else None)
     for section in gate.sections:
         _show_section(section)
     _show_section(Section("Commit message", (gate.message or "").splitlines()))
@@ -128,7 +130,8 @@ def _show_section(section: Section) -> None:
         echo()
         if section.title:
             echo(section.title, bold=True, fg=TONES.get(section.tone))
-        echo("\n".join(f"  {line}".replace("\n", "\n    ").rstrip() for line in section.lines))
+        text = "\n".join(f"  {line}".replace("\n", "\n    ").rstrip() for line in section.lines)
+        echo("\n".join(map(wrapped, text.split("\n"))))
 
 
 def _usage_lines(usage: dict[str, Any]) -> list[str]:
