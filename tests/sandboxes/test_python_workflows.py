@@ -186,6 +186,15 @@ def test_errors_point_at_the_users_line_and_a_mended_workflow_goes_on(repo):
     assert "not JSON" in run(repo, "--input", "{size: 1}", expect=2)["error"]
 
 
+def test_a_malformed_gate_or_outcome_fails_its_own_run_and_no_other_command(repo):
+    file = own(repo, "def mine(context):\n    context.gate(Gate('sure', 'Sure?', {'yes': 'go on'}))")
+    reason = run(repo, expect=1)["reason"]
+    assert reason.startswith(f"{file}:3: this gate is malformed") and "approve, revise" in reason
+    own(repo, "def mine(context):\n    return Outcome(exit_code='no')")
+    assert "exit_code" in repo.drive("resume", expect=1)["reason"]
+    assert "failed" in repo.toprope("status", "--all").stdout
+
+
 def test_the_cycle_in_a_workflow_asks_for_trust_and_commits(repo):
     repo.write(".toprope/config.yaml", "checks: [touch ~/checked]")
     own(

@@ -5,7 +5,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from msgspec import convert, to_builtins
+from msgspec import convert
 
 from toprope.base.text import clip
 from toprope.engine.context import Context
@@ -28,9 +28,7 @@ def workflow(context: Context, found: dict[str, str], shown: list[str], input: A
     context.claims_on_write = True
     with redirect_stdout(printed):
         try:
-            result = (run_python if file.suffix == ".py" else run_typescript)(context, file, input)
-            context.raise_if_suspended()
-            outcome = _as_outcome(result)
+            outcome = (run_python if file.suffix == ".py" else run_typescript)(context, file, input)
             printed.finish()
             printed.write(outcome.text)
         finally:
@@ -44,11 +42,3 @@ def _require_trust(context: Context, found: Found, shown: list[str]) -> None:
     flag, overrides.trust = overrides.trust, overrides.trust and now == shown
     require_trust(context.child("workflow"), [*now, *agent_commands(context)])
     overrides.trust = flag
-
-
-def _as_outcome(result: object) -> Outcome:
-    if isinstance(result, Outcome):
-        return result
-    if result is None or isinstance(result, str):
-        return Outcome(result or "")
-    return Outcome(data={"value": to_builtins(result, enc_hook=str)})

@@ -7,28 +7,46 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, get_args
 
-from msgspec import ValidationError, convert
+from msgspec import ValidationError, convert, to_builtins
 
 from toprope.base.errors import TopropeError
 from toprope.base.text import read_text
 from toprope.engine.context import Context
+from toprope.engine.gates import Action, Gate, Outcome, Suspended
 
 MODULE = "toprope_workflow"
 
 
-def run_python(context: Context, file: Path, given: Any) -> object:
+def run_python(context: Context, file: Path, given: Any) -> Outcome:
+    """A gate or an outcome of the wrong shape stops here: once stored, it would make every list of runs unreadable."""
     try:
-        function = _entry(_load(file), file)
-        return function(context, **_arguments(function, given))
-    except SystemExit as exit:
-        if exit.code:
-            raise _located(exit, file, context) from None
-        return None
-    except Exception as error:
-        context.raise_if_suspended()
+        try:
+            function = _entry(_load(file), file)
+            return _as_outcome(function(context, **_arguments(function, given)))
+        finally:
+            context.raise_if_suspended()
+    except Suspended as suspended:
+        try:
+            convert(to_builtins(suspended.gate), Gate)
+        except (ValidationError, TypeError) as error:
+            advice = f"Its choices are among {', '.join(get_args(Action))}, and a section's lines are a list of text."
+            problem = TopropeError(f"this gate is malformed: {error}.", advice)
+            raise _located(problem.with_traceback(suspended.__traceback__), file, context) from None
+        raise
+    except (Exception, SystemExit) as error:
+        if isinstance(error, SystemExit) and not error.code:
+            return Outcome()
         raise _located(error, file, context) from None
+
+
+def _as_outcome(result: object) -> Outcome:
+    if isinstance(result, Outcome):
+        return convert(to_builtins(result, enc_hook=str), Outcome)
+    if result is None or isinstance(result, str):
+        return Outcome(result or "")
+    return Outcome(data={"value": to_builtins(result, enc_hook=str)})
 
 
 def _load(file: Path) -> ModuleType:
@@ -54,7 +72,7 @@ def _arguments(function: Callable[..., object], given: Any) -> dict[str, Any]:
     """`--input`, fitted to the function's parameters and to their types."""
     signature, given = inspect.signature(function, eval_str=True), {} if given is None else given
     names = ", ".join(list(signature.parameters)[1:]) or "nothing"
-    advice = f"`{function.__name__}` takes the context, and from --input: {names}."
+    advice = f"`{function.__name__}` takes the context, and from --input: {names}. New input needs a new run."
     try:
         signature.bind(None, **given)
     except TypeError as error:

@@ -19,6 +19,7 @@ from toprope.base import process
 from toprope.base.errors import TopropeError
 from toprope.base.text import last_lines, uncoloured
 from toprope.engine.context import Context
+from toprope.engine.gates import Outcome
 from toprope.flows.custom.python import error_at
 
 SHIM = Path(__file__).with_name("shim.ts")
@@ -38,7 +39,7 @@ def require_bun() -> None:
         raise TopropeError("TypeScript workflows run under bun, which is not on PATH.", "Run `npm install -g bun`.")
 
 
-def run_typescript(context: Context, file: Path, given: Any) -> None:
+def run_typescript(context: Context, file: Path, given: Any) -> Outcome:
     require_bun()
     mark = os.urandom(16).hex()
     with tempfile.TemporaryDirectory(prefix="toprope-") as scratch:
@@ -64,6 +65,7 @@ def run_typescript(context: Context, file: Path, given: Any) -> None:
         raise _located(done, file, context)
     if done.stderr.strip():
         context.say(uncoloured(done.stderr).rstrip())
+    return Outcome()
 
 
 def _serve(context: Context, file: Path, message: bytes) -> object:
