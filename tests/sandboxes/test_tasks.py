@@ -57,6 +57,17 @@ def test_a_tasks_state_follows_its_run(repo):
     assert states(repo) == ["done"] and repo.git("status", "--short", "--branch") == "## main"
 
 
+def test_the_queue_asks_for_a_repositorys_trust_once_before_it_starts(repo, terminal):
+    repo.write(".toprope/config.yaml", "checks: ['true']")
+    repo.agent("builder", {"question": "Which?"})
+    task(repo, "create", "One")
+    terminal.type("toprope task start --all")
+    terminal.wait_for("check: true")
+    terminal.type("y")
+    terminal.wait_for("toprope board")
+    assert repo.calls("builder") == 1
+
+
 def test_each_flow_runs_in_a_sandbox_and_an_uncommitted_plan_goes_with_it(repo):
     ready_to_plan(repo).agent("debugger", {"question": {"text": "Since when?", "recommendation": "Always"}})
     repo.write("docs/plan.md", plan_of(None))

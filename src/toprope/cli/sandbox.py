@@ -1,6 +1,8 @@
 """`clone` and `sandbox`."""
 
 import copy
+import shutil
+import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -77,21 +79,26 @@ def _warm_up(checkout: Path) -> None:
 @json_option
 def list_(repository: str | None, as_json: bool) -> None:
     """List the sandboxes of every repository."""
-    from toprope.cli.show import columns
-
     found = sandboxes_of(clones.main_checkout(clones.find_repository(repository))) if repository else all_sandboxes()
-    sessions = tmux.sessions() if found else {}
-    entries = [_entry(one, tmux.session_of(one, sessions)) for one in found]
     if as_json:
-        print_json({"sandboxes": entries})
+        sessions = tmux.sessions() if found else {}
+        print_json({"sandboxes": [_entry(one, tmux.session_of(one, sessions)) for one in found]})
     elif found:
-        rows = [
-            [one.name, one.branch or "-", entry["state"], str(one.port), short_path(one.folder)]
-            for one, entry in zip(found, entries, strict=True)
-        ]
-        echo("\n".join(columns([["NAME", "BRANCH", "STATE", "PORT", "FOLDER"], *rows])))
+        echo("\n".join(_table(found)))
     else:
         echo("No sandboxes. Make one with `toprope sandbox add BRANCH`.")
+
+
+def _table(found: list[Sandbox]) -> list[str]:
+    """A terminal that has no room for the folders goes without them."""
+    from toprope.cli.show import columns
+
+    rows = [["REPOSITORY", "BRANCH", "STATE", "PORT", "FOLDER"]]
+    for one in found:
+        rows += [[Path(one.repository).name, one.branch or one.name, one.state, str(one.port), short_path(one.folder)]]
+    lines = columns(rows)
+    too_wide = sys.stdout.isatty() and max(map(len, lines)) > shutil.get_terminal_size().columns
+    return columns([row[:-1] for row in rows]) if too_wide else lines
 
 
 @sandbox.command(epilog="Example: toprope sandbox attach fix/login")
@@ -122,7 +129,7 @@ def remove(
 ) -> None:
     """Save a sandbox's work, then remove it; `rm` for short."""
     from toprope.cli.progress import progress_display
-    from toprope.cli.sandbox_setup import trusted_for
+    from toprope.cli.sandbox_setup import trusted
     from toprope.engine.driver import refuse_agents
     from toprope.sandboxes import preparing, removing
 
@@ -130,12 +137,12 @@ def remove(
     found = chosen_sandbox(repository, _one(name, branch))
     removing.require_removable(found, force=force)
     project, tears_down = preparing.project_of(found), found.folder.exists() and not found.borrowed
-    trusted = tears_down and trusted_for("teardown", found, project, trust)
-    if tears_down and not (trusted or force):
+    allowed = tears_down and trusted(preparing.needing_trust(project, "teardown"), found.folder, project, trust)
+    if tears_down and not (allowed or force):
         raise TopropeError("The teardown is not trusted.", "--trust runs it. --force removes the sandbox without it.")
     with progress_display() as progress:
-        saved = removing.remove(found, project, progress, teardown=trusted, force=force)
-    if project.config.sandbox.teardown and saved and not trusted:
+        saved = removing.remove(found, project, progress, teardown=allowed, force=force)
+    if project.config.sandbox.teardown and saved and not allowed:
         echo("The teardown did not run.", err=True)
     if saved and saved.too_large:
         echo(f"Ignored by git and too large to save: {', '.join(saved.too_large[:10])}.", err=True)

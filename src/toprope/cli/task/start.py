@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -15,11 +16,13 @@ from toprope.base.errors import TopropeError, UsageError
 from toprope.base.paths import state_dir
 from toprope.base.text import one_line, plural
 from toprope.cli.options import Driving, as_flags, driving_options
-from toprope.cli.output import echo, print_json
+from toprope.cli.output import at_terminal, echo, print_json
+from toprope.cli.sandbox_setup import trusted
 from toprope.cli.task.queue import TASK_ID, task_lines
 from toprope.engine.driver import refuse_agents
-from toprope.engine.runs import get_run
+from toprope.engine.runs import Run, get_run
 from toprope.flows.changes.branching import name_from
+from toprope.project.loading import load_project
 from toprope.sandboxes import tasks
 from toprope.sandboxes.clones import find_repository, main_checkout
 from toprope.sandboxes.sandbox import outside_sandboxes
@@ -49,6 +52,8 @@ def start(number: int | None, everything: bool, jobs: int, repository: str | Non
         os.execv(sys.executable, _command(task, flags + ["--detach"] * driving.detach + ["--json"] * driving.as_json))
     within = main_checkout(find_repository(repository)) if repository else None
     queue = [task for task in tasks.select_tasks(within) if task.state == "todo"]
+    if at_terminal() and not driving.overrides.trust:
+        _ask_for_trust(queue)
     if driving.detach:
         _drain_in_background([f"--jobs={jobs}", *flags, *([f"--repository={within}"] if within else [])])
         _report(queue, {}, driving.as_json)
@@ -59,9 +64,25 @@ def start(number: int | None, everything: bool, jobs: int, repository: str | Non
     return 1 if errors else max((_EXIT_CODES.get(task.state, 0) for task in ended), default=0)
 
 
+def start_detached(task: Task, flags: list[str]) -> Run:
+    task.require_startable()
+    done = process.run(_command(task, [*flags, "--detach", "--json"]), Path(task.repository))
+    if not done.ok:
+        raise TopropeError(done.stderr.strip().removeprefix("error: "))
+    return get_run(json.loads(done.stdout)["run"])
+
+
 def _command(task: Task, flags: list[str]) -> list[str]:
     branch = f"task-{task.id}-{name_from(task.brief)}"
     return [*TOPROPE, task.flow, f"--sandbox={branch}", f"--task={task.id}", *flags, "--", task.brief]
+
+
+def _ask_for_trust(queue: list[Task]) -> None:
+    """Once for each repository. Otherwise every task would stop at that question, before any work."""
+    for folder in dict.fromkeys(Path(task.repository) for task in queue):
+        with suppress(TopropeError, OSError):  # Its tasks will say what is wrong.
+            project = load_project(folder, folder)
+            trusted(project.commands, folder, project, trust=False)
 
 
 def _drain(queue: list[Task], jobs: int, flags: list[str]) -> dict[int, str]:
@@ -81,15 +102,13 @@ def _run_to_its_gate(task: Task, flags: list[str]) -> str | None:
     if not _is_todo(task):
         return None
     try:
-        done = process.run(_command(task, [*flags, "--detach", "--json"]), Path(task.repository))
+        lock = start_detached(task, flags).lock
     except TopropeError as error:
-        return error.message
-    if not done.ok:
-        return done.stderr.strip().removeprefix("error: ") if _is_todo(task) else None
-    lock = get_run(json.loads(done.stdout)["run"]).lock
+        return error.message if _is_todo(task) else None
+    echo(f"Task {task.id} started: {one_line(task.brief, 60)}", err=True)
     while lock.holder() is not None:
         process.pause(0.1)
-    echo(f"Task {task.id} is {tasks.get_task(task.id, deleted_too=True).state}: {one_line(task.brief)}", err=True)
+    echo(f"Task {task.id} is {tasks.get_task(task.id, deleted_too=True).state}.", err=True)
     return None
 
 
@@ -120,3 +139,5 @@ def _report(found: list[Task], errors: dict[int, str], as_json: bool) -> None:
         print_json({"tasks": found, "errors": errors})
     elif found:
         echo("\n".join(task_lines(found)))
+        if any(task.state in _EXIT_CODES for task in found):
+            echo("Answer them on `toprope board`.", err=True)
