@@ -8,6 +8,7 @@ from support.user import eventually
 
 from toprope.base.database import database
 from toprope.cli.board.app import Board
+from toprope.cli.board.diffs import drawn_diff
 
 
 @pytest.fixture
@@ -18,12 +19,12 @@ def on_board(repo, monkeypatch):
     for name, value in repo.env.items():
         monkeypatch.setenv(name, value)
 
-    async def play(moves):
-        async with Board().run_test(size=(80, 24), notifications=True) as pilot:
+    async def play(moves, size):
+        async with Board().run_test(size=size, notifications=True) as pilot:
             await moves(pilot)
 
     database.cache_clear()
-    yield lambda moves: asyncio.run(play(moves))
+    yield lambda moves, size=(80, 24): asyncio.run(play(moves, size))
     database.cache_clear()
 
 
@@ -49,11 +50,12 @@ def test_those_that_need_the_user_come_first_and_the_board_is_live(repo, on_boar
 
     async def moves(pilot):
         await sees(pilot, "1 for you", "other  work: [b]Old[/b] \\x1b[2J", "work: Later", "idle")
-        await pilot.press("down", "down")
         repo.agent("builder", "exit 1")
-        repo.toprope("task", "start", "--id", 1, expect=4)
+        await pilot.press("down", "enter")
+        await sees(pilot, "Start task 1")
+        await pilot.press("enter", "end")
         screen = await sees(pilot, "2 for you", "repo-idle · port")
-        assert screen.count("work: Later") == 1
+        assert screen.count("work: Later") == 1 and screen.count("ready") == 1
         assert screen.index("waiting") < screen.index("blocked") < screen.index("ready")
 
     on_board(moves)
@@ -76,7 +78,9 @@ def test_a_gate_is_read_revised_and_approved(repo, on_board):
         await pilot.press("n")
         await sees(pilot, "It is kind.")
 
-        await pilot.press("tab", "down", "space", "a")
+        await pilot.press("tab", "down", "space")
+        await sees(pilot, "[x] F1 Wave too")
+        await pilot.press("a")
         await sees(pilot, "Untick it")
         await pilot.press("r", *"qs", "enter")
         await sees(pilot, "1 for you", "2 files, +3")
@@ -91,6 +95,28 @@ def test_a_gate_is_read_revised_and_approved(repo, on_board):
 
     on_board(moves)
     assert repo.git("log", "-1", "--format=%s") == "Greet" and repo.committed_files() == ["hello.py", "notes.txt"]
+
+
+def test_an_open_run_is_followed_to_its_gate_in_a_narrow_terminal(repo, on_board):
+    repo.agent("builder", "until [ -e ~/go ]; do sleep 0.02; done; seq -s ' ' 12 > count.txt")
+    repo.work("--quick", "--detach", expect=0)
+
+    async def moves(pilot):
+        await sees(pilot, "running  work: Add a greeting", "At work: builder.")
+        await pilot.press("enter")
+        await sees(pilot, "builder  at work")
+        repo.write(repo.home / "go", "")
+        await sees(pilot, "Commit this change?", "▲ Checks", "1+ 1 2 3 4 5 6 7 8 9 10 11 12")
+        await pilot.press("z")
+        assert "Files and checks" not in await sees(pilot, "count.txt")
+
+    on_board(moves, size=(50, 20))
+
+
+def test_a_hunk_that_starts_inside_a_string_is_coloured_as_the_whole_file_is():
+    patch, whole = '\n@@ -2,1 +2,2 @@\n """\n+import os\n', ['"""Text.', '"""', "import os"]
+    *_, added = drawn_diff("a.py", patch, whole, {}).columns[1].cells
+    assert next(added.plain[span.start : span.end] for span in added.spans) == "import"
 
 
 def test_awkward_files_are_shown_as_text(repo, on_board):
@@ -121,7 +147,7 @@ def test_a_qa_row_is_failed_with_what_was_seen(repo, on_board):
         await sees(pilot, "Q1 It opens")
         await pilot.click("#failed", offset=(6, 2))
         await pilot.press("r", *"stuck", "enter")
-        await sees(pilot, "done")
+        await sees(pilot, "0 for you", "done")
 
     on_board(moves)
     answer = repo.drive("status", expect=0)["result"]["value"]
@@ -148,10 +174,10 @@ def test_it_jumps_to_a_session_and_back_in_a_real_terminal(repo, terminal):
 
     add(repo, "x")
     terminal.type("unset TMUX; toprope board; echo left $?")
-    terminal.wait_for("1 sandbox")
+    terminal.wait_for("1 idle sandbox")
     terminal.press("s")
     assert eventually(clients) == "repo-x\n"
     repo.run("tmux", "detach-client", "-s", "repo-x")
-    terminal.wait_for("1 sandbox")
+    terminal.wait_for("1 idle sandbox")
     terminal.press("q")
     terminal.wait_for("left 0")

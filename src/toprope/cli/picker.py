@@ -1,5 +1,6 @@
 """A fuzzy picker, drawn below the prompt."""
 
+import os
 from collections.abc import Mapping
 
 from rich.text import Text
@@ -19,7 +20,9 @@ class Picker(App[str]):
     INLINE_PADDING = 0
     CSS = """
     Screen:inline { border: none; }
-    OptionList { height: 10; border: none; text-wrap: nowrap; text-overflow: ellipsis; }
+    Input { padding: 0 1; }
+    OptionList, OptionList:focus { height: 10; border: none; text-wrap: nowrap; text-overflow: ellipsis; }
+    Screen:nocolor OptionList > .option-list--option-highlighted { text-style: bold underline; }
     """
     BINDINGS = [
         Binding("escape,ctrl+c", "quit", priority=True),
@@ -28,11 +31,11 @@ class Picker(App[str]):
     ]
 
     def __init__(self, noun: str, options: Mapping[str, str], *, or_new: bool) -> None:
-        super().__init__()
+        super().__init__(ansi_color=bool(os.environ.get("NO_COLOR")))
         self.noun, self.options, self.or_new = noun, options, or_new
 
     def compose(self) -> ComposeResult:
-        yield Input(placeholder=f"Pick a {self.noun}" + (", or type a new one" if self.or_new else ""))
+        yield Input(placeholder=f"Pick a {self.noun}" + (", or type a new one" if self.or_new else ""), compact=True)
         yield OptionList()
 
     def on_mount(self) -> None:

@@ -18,15 +18,16 @@ _BACKGROUNDS = {"+": "on #14351f", "-": "on #421a1d"}
 _HUNK = re.compile(r"@@ -\S+ \+(\d+)")
 
 
-def drawn_diff(path: str, patch: str, remarks: Mapping[int, list[str]]) -> Table:
+def drawn_diff(path: str, patch: str, whole: list[str], remarks: Mapping[int, list[str]]) -> Table:
+    """`whole` is the new file's lines, without which a hunk that starts inside a string is coloured inside out."""
     table = Table.grid(padding=(0, 1), expand=True)
-    table.add_column(justify="right", style="dim", no_wrap=True)
+    table.add_column(justify="right", no_wrap=True)
     table.add_column(ratio=1, overflow="fold")
     lines = _body(patch)
     shown = [printable(line) for line in lines[:MAX_LINES]]
-    for (number, sign), code, line in zip(_numbered(shown), _highlighted(path, shown), shown, strict=True):
+    for (number, sign), code, line in zip(_numbered(shown), _highlighted(path, shown, whole), shown, strict=True):
         if sign in " +-":
-            table.add_row(f"{number or ''}{sign}", code, style=_BACKGROUNDS.get(sign))
+            table.add_row(Text.assemble((f"{number or ''}", "dim"), (sign, "bold")), code, style=_BACKGROUNDS.get(sign))
         else:
             table.add_row("", Text(line, "dim cyan"))
         for remark in remarks.get(number, []):
@@ -56,8 +57,16 @@ def _numbered(lines: list[str]) -> Iterator[tuple[int, str]]:
         yield number * is_there, line[:1]
 
 
-def _highlighted(path: str, lines: list[str]) -> list[Text]:
-    code = "\n".join(line[1:] if line[:1] in " +-" else "" for line in lines) + "\n"
+def _highlighted(path: str, lines: list[str], whole: list[str]) -> list[Text]:
+    source: list[str] = []
+    places, reached = [], 0
+    for (number, sign), line in zip(_numbered(lines), lines, strict=True):
+        if hunk := _HUNK.match(line):
+            source += (printable(skipped.rstrip("\r")) for skipped in whole[reached : max(int(hunk[1]) - 1, 0)])
+        reached = number or reached
+        places.append(len(source))
+        source.append(line[1:] if sign in " +-" else "")
+    code = "\n".join(source) + "\n"
     syntax = Syntax("", Syntax.guess_lexer(path), theme="github-dark", background_color="default")
     coloured = syntax.highlight(code)
     coloured.style = ""
@@ -65,9 +74,7 @@ def _highlighted(path: str, lines: list[str]) -> list[Text]:
     rows = list(coloured.split(allow_blank=True))
     # What is approved must be what is shown, whatever a lexer makes of it.
     plain = code.expandtabs(4).split("\n")
-    return [
-        rows[n] if n < len(rows) and rows[n].plain == text else Text(text) for n, text in enumerate(plain[: len(lines)])
-    ]
+    return [rows[n] if n < len(rows) and rows[n].plain == plain[n] else Text(plain[n]) for n in places]
 
 
 def _colour(style: str | Style) -> Color | None:

@@ -3,47 +3,72 @@
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from msgspec import ValidationError, convert
 from rich.console import RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.widgets import SelectionList
 
-from toprope.base.text import plural, printable
+from toprope.base.text import duration, plural, printable
 from toprope.cli.board.diffs import drawn_diff
+from toprope.cli.board.rows import latest_jobs
+from toprope.cli.board.ticks import Ticks
 from toprope.cli.evidence import RunChange, last_checks
-from toprope.cli.show import TONES
+from toprope.cli.show import TONES, columns
 from toprope.engine.gates import Gate, Section
 from toprope.engine.runs import Run
 from toprope.flows.changes.change import Raised
+from toprope.vcs.diff import FileChange
 
-Page = tuple[Text, Callable[[], RenderableType]]
-"""Its label, and how to draw it once it is turned to."""
+MAX_LEXED_BYTES = 200_000
+
+
+class Page(NamedTuple):
+    label: Text
+    title: Text
+    draw: Callable[[], RenderableType]
+    opens_at_end: bool = False
 
 
 def stand_in_for_gate(run: Run) -> Gate:
     text = run.summary.reason or (run.summary.outcome and run.summary.outcome.text) or ""
-    gate = Gate("", f"It is {run.state}.", {}, sections=[Section("", text.splitlines())])
+    gate = Gate("", f"{run.state.capitalize()}.", {}, sections=[Section("", text.splitlines()), _jobs(run)])
     if run.state in ("blocked", "failed"):
         gate.choices["resume"], gate.blocked = "go on", True
     return gate
+
+
+def _jobs(run: Run) -> Section:
+    words = {"started": "at work" if run.state == "running" else "interrupted", "ok": "done"}
+    jobs = latest_jobs(run)[-15:]
+    rows = [[job.role, words.get(job.outcome, job.outcome), duration(job.seconds) * bool(job.seconds)] for job in jobs]
+    return Section("Agents", columns(rows))
 
 
 def pages_of(run: Run, gate: Gate) -> list[Page]:
     """What can be read on the right: each file's diff, then each check's output, and the findings in full."""
     findings = _findings(gate)
     pages: list[Page] = []
-    if gate.files or (gate.blocked and Path(run.checkout).exists()):
+    if gate.files or ((gate.blocked or run.state == "done") and Path(run.checkout).exists()):
         change = RunChange.of(run)
-        pages += [(Text(printable(str(f))), partial(_diff_page, change, f.path, findings)) for f in change.files()]
+        for file in change.files():
+            draw = partial(_diff_page, change, file.path, findings)
+            pages.append(Page(_file_label(file), Text(printable(str(file))), draw))
     for check in last_checks(run):
         label = Text.assemble((f"{check.status} ", "red" if check.red else "green"), printable(check.command))
-        pages.append((label, partial(Text, printable(check.output) or "It printed nothing.")))
+        pages.append(Page(label, label, partial(Text, printable(check.output) or "It printed nothing."), True))
     if findings:
-        pages.append((Text(plural(len(findings), "finding"), "yellow"), partial(_findings_page, findings)))
+        label = Text(plural(len(findings), "finding"), "yellow")
+        pages.append(Page(label, label, partial(_findings_page, findings)))
     return pages
+
+
+def _file_label(file: FileChange) -> Text:
+    """The name comes before the folder, which a narrow list cuts off."""
+    path = PurePosixPath(printable(file.path))
+    return Text.assemble(f"{file.status} {path.name} ", ("/".join(path.parent.parts), "dim"))
 
 
 def _findings(gate: Gate) -> list[Raised]:
@@ -66,7 +91,14 @@ def _diff_page(change: RunChange, path: str, findings: list[Raised]) -> Renderab
     for raised in findings:
         if raised.finding.file == path and raised.finding.line:
             remarks[raised.finding.line].append(f"{raised.id} {raised.status}: {raised.finding.title}")
-    return drawn_diff(path, change.patch_of(path), remarks)
+    return drawn_diff(path, change.patch_of(path), _new_lines(change, path), remarks)
+
+
+def _new_lines(change: RunChange, path: str) -> list[str]:
+    prefix, within = change.workspace.split(path)
+    git, blob = change.workspace.stores[prefix].git, f"{change.new[prefix]}:{within}"
+    is_small = 0 < int(git.maybe("cat-file", "-s", blob) or 0) <= MAX_LEXED_BYTES
+    return (git.maybe("cat-file", "blob", blob) or "").split("\n") if is_small else []
 
 
 def tick_lists(gate: Gate) -> ComposeResult:
@@ -79,14 +111,23 @@ def tick_lists(gate: Gate) -> ComposeResult:
     }
     for field, (title, labels) in offers.items():
         if labels and "revise" in gate.choices:
-            ticks = SelectionList(*((Text(printable(label)), id) for id, label in labels.items()), id=field)
-            ticks.border_title = title
-            yield ticks
+            yield Ticks(field, title, labels)
+
+
+def question(gate: Gate) -> Text:
+    """It names the sections that call for care, which a small screen may have no room for."""
+    urgent = [section.title.partition(":")[0] for section in gate.sections if section.title and _is_urgent(section)]
+    remark = f"  ▲ {', '.join(urgent)}" * bool(urgent)
+    return Text.assemble((printable(gate.title), "bold red" if gate.blocked else "bold"), (printable(remark), "yellow"))
+
+
+def _is_urgent(section: Section) -> bool:
+    return section.tone in ("bad", "warning")
 
 
 def sections(gate: Gate) -> Text:
     options = Section("Options", [f"{number}. {option}" for number, option in enumerate(gate.options, 1)])
-    text, urgent_first = Text(), sorted(gate.sections, key=lambda section: section.tone not in ("bad", "warning"))
+    text, urgent_first = Text(), sorted(gate.sections, key=lambda section: not _is_urgent(section))
     for section in [*urgent_first, options, Section("Commit message", (gate.message or "").splitlines())]:
         if section.lines and section.title != "Files":
             text.append(printable(f"{section.title}\n".lstrip()), f"bold {TONES.get(section.tone, 'cyan')}")

@@ -6,7 +6,7 @@ from typing import Any
 from textual.app import App
 
 from toprope.base.errors import TopropeError
-from toprope.base.text import printable
+from toprope.cli.board.asking import show_error
 from toprope.sandboxes import tmux
 from toprope.sandboxes.sandbox import leased
 
@@ -19,4 +19,4 @@ def jump_to_session(app: App[Any], folder: str) -> None:
         try:
             tmux.attach(sandbox)
         except TopropeError as error:
-            app.notify(printable(str(error)), severity="error", markup=False)
+            show_error(app, error)
