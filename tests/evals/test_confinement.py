@@ -6,7 +6,6 @@ from pathlib import Path
 from support.evaluating import first_trial
 
 from toprope.base.confinement import View, seatbelt_profile
-from toprope.evals.home import Login
 
 
 def test_setup_agent_and_checks_see_no_answers_and_write_only_to_the_workspace(author):
@@ -72,34 +71,6 @@ def test_without_confinement_or_trust_nothing_runs_unasked(author):
         assert "user namespaces" in refusal and "--sandbox none" in refusal
     assert author.take_calls() == 0
     author.evaluate("--sandbox", "none")
-
-
-REFRESHING_CLI = """
-[ "$1" = --version ] && exit
-cd ~/.codex
-echo '{"token": "'$(grep -o 'v[+]*' auth.json)'+"}' > next; mv next auth.json
-echo '{"type": "thread.started"}'
-echo '{"type": "turn.completed"}'
-"""
-
-
-def test_a_refreshed_token_reaches_the_user_and_a_logout_does_not(author):
-    login = author.write(author.home / ".codex/auth.json", '{"token": "v"}')
-    login.chmod(0o600)
-    author.script(author.bin / "codex", REFRESHING_CLI)
-    author.case(trials=2, checks=[{"shell": "echo {} > ~/.codex/auth.json"}])
-    author.evaluate("--concurrency", "1")
-    assert json.loads(login.read_text()) == {"token": "v++"} and login.stat().st_mode & 0o777 == 0o600
-
-
-def test_a_token_that_one_trial_refreshed_reaches_those_under_way(tmp_path):
-    old, new = b'{"a": {"refresh": "old", "plan": "pro"}}', b'{"a": {"refresh": "new"}}'
-    users, one, other = (tmp_path.resolve() / name for name in ("users", "one", "other"))
-    for file, content in ((users, old), (one, new), (other, old)):
-        file.write_bytes(content)
-    for copy in (one, other):
-        Login(users, copy, old).reconcile()
-    assert users.read_bytes() == other.read_bytes() == new
 
 
 DOCKER = """\

@@ -67,6 +67,7 @@ class Cell:
             self.keep_logins()
             on_event(event)
 
+        self.keep_logins()
         assert self.rig.agent, "a dry run starts no agent"
         job = Job(
             self.rig.agent, role, prompt, self.workspace, self.env, self.records, timeout, max_usd=self.rig.max_usd

@@ -12,8 +12,8 @@ from toprope.evals.pools import Pool
 from toprope.evals.records import Order, Spending, Trial
 from toprope.evals.trial import run_trial
 
-REDONE = ("crash", "rate limit")
-"""The failures that get one more attempt."""
+REDONE = ("crash", "rate limit", "login")
+"""The failures that get one more attempt. A login may have been refreshed by another trial."""
 
 
 @dataclass(eq=False)

@@ -3,6 +3,7 @@
 import os
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,10 +14,11 @@ from toprope.evals.bundle import unpack
 from toprope.evals.cell import Cell, new_cell
 from toprope.evals.checks import CHECK_SECONDS, deterministic_checks, prepare_workspace
 from toprope.evals.judge import Evidence, judge
+from toprope.evals.login import head_start
 from toprope.evals.records import DEFAULT_SKILL_DIR, CheckResult, Order, Spending, Trial
 from toprope.evals.transcript import Transcript
 from toprope.evals.triggers import TRIGGER, grade_trigger
-from toprope.harness.events import Event, Spent
+from toprope.harness.events import Event, Said, Spent, ToolCall
 from toprope.harness.job import JobFailedError, Role
 from toprope.harness.places import PLACES, SHARED_SKILLS
 
@@ -56,7 +58,8 @@ class _Attempt:
         prepare_workspace(self.cell, self.case, self.order.fixture)
         self._install()
         files, git = self._files(), self._git_state()
-        answer = self._run_agent()
+        with head_start(self.order.rig.mark, self.cell.logins) as answered:
+            answer = self._run_agent(answered)
         self.trial.diff = changes.diff(files, self._files())
         git = "".join(f"{when}:\n{state}\n" for when, state in (("Before", git), ("After", self._git_state())) if state)
         checks = self.trial.checks = deterministic_checks(self.cell, self.case)
@@ -76,11 +79,16 @@ class _Attempt:
         if self.order.skill:
             unpack(self.order.skill, self.folder)
 
-    def _run_agent(self) -> str:
+    def _run_agent(self, answered: Callable[[], None]) -> str:
+        def hear(event: Event) -> None:
+            if isinstance(event, Said | ToolCall):
+                answered()
+            self._hear(event)
+
         started, agent = time.monotonic(), self.order.rig.agent
         try:
             with suppress(_SkillLoaded):
-                return self.cell.run_agent(AGENT, self.case.prompt, self.case.timeout, self._hear).text
+                return self.cell.run_agent(AGENT, self.case.prompt, self.case.timeout, hear).text
             return ""
         finally:
             self.trial.duration_ms = round(1000 * (time.monotonic() - started))
