@@ -113,7 +113,8 @@ def test_a_dry_run_needs_no_agent_and_fails_on_vacuous_and_mistyped_cases(author
     author.case("c-typo", checks=[{"shell": "gti log | grep -q x"}])
     author.case("d-unreached", checks=[{"shell": "test -f out && ! gerp x out"}])
     author.case("e-syntax", checks=[{"shell": "if true; then"}])
-    assert "all sound" in author.evaluate("--dry", "--case", "a-sound").stdout
+    done = author.evaluate("--dry", "--case", "a-sound", "--junit", "junit.xml")
+    assert "all sound" in done.stdout and "writes no report" in done.stderr
     assert "vacuous" in author.evaluate("--dry", "--case", "b-vacuous", expect=1).stdout
     sound, vacuous, typo, unreached, syntax = author.results("--dry", expect=1)["cases"]
     expected = {"behavior": "greets", "pristinePass": [], "deterministic": 1, "judges": 1, "vacuous": False}
@@ -129,7 +130,8 @@ def test_a_dry_run_needs_no_agent_and_fails_on_vacuous_and_mistyped_cases(author
         ("", [], "No agent CLI is on PATH"),
         ("", ["--trials", "0"], "--trials"),
         ("", ["--min-lift", "20"], "20% or as 0.2"),
-        ("harness: codex", [], "`codex` is not on PATH"),
+        ("", ["--against", ""], "--against is empty"),
+        ("harness: codex\nsandbox: {mount_auth: ~nobody-at-all/x}", [], "`codex` is not on PATH"),
         ("harness: codex", ["--case", "helo"], "hello (greets)"),
         ("harness: {command: 'nothere {prompt}'}", [], "`nothere` cannot be run"),
         ("harness: {command: cat}\neffort: high", [], "takes no effort"),

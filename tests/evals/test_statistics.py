@@ -4,12 +4,13 @@ from math import comb
 
 import pytest
 
-from toprope.evals.reports.wording import percent, signed
+from toprope.evals.reports.wording import interval, percent, signed
+from toprope.evals.results import Comparison
 from toprope.evals.statistics import Count, estimate, rounds
 
 
 @pytest.mark.parametrize(
-    ("skill", "baseline", "interval", "verdict"),
+    ("skill", "baseline", "bounds", "verdict"),
     [
         ((56, 70), (48, 80), (0.0524, 0.3339), "helps"),
         ((9, 10), (3, 10), (0.1705, 0.8090), "helps"),
@@ -19,9 +20,9 @@ from toprope.evals.statistics import Count, estimate, rounds
         ((2, 2), (0, 2), (0, 1), "inconclusive"),
     ],
 )
-def test_the_interval_is_newcombes_and_agrees_with_the_verdict(skill, baseline, interval, verdict):
+def test_the_interval_is_newcombes_and_agrees_with_the_verdict(skill, baseline, bounds, verdict):
     found = estimate([(Count(*skill), Count(*baseline))])
-    assert found.interval == pytest.approx(interval, abs=1e-4) and found.verdict == verdict
+    assert found.interval == pytest.approx(bounds, abs=1e-4) and found.verdict == verdict
 
 
 def test_at_every_small_size_identical_arms_get_at_most_five_percent_wrong_verdicts():
@@ -70,3 +71,8 @@ def test_a_real_lift_is_found_in_under_half_the_trials():
 
 def test_halves_round_upward():
     assert [percent(1 / 8), percent(0.285), signed(-1 / 8), signed(-0.001)] == ["13%", "29%", "-12%", "+0%"]
+
+
+def test_a_bound_that_clears_zero_is_not_printed_as_zero():
+    row = Comparison(cases=2, trials=6, passed=3, errored=0, pass_rate=0.5, interval=(0.0037, 0.81))
+    assert interval(row) == "+0.4% to +81%"

@@ -1,4 +1,4 @@
-"""Runs a skill's cases. `evaluate` is the whole of it as one call."""
+"""Runs a skill's cases, in rounds, reusing the trials that still hold."""
 
 import os
 from collections import deque
@@ -53,12 +53,6 @@ class Options:
 
 Progress = Callable[[Series | None, int, int], None]
 """Given the series that just gained a trial, if one did, and how many trials are done and planned."""
-
-
-def evaluate(skill: Skill, rig: Rig, cases: list[Case], options: Options) -> Results:
-    evaluation = Evaluation(skill, rig, cases, options)
-    evaluation.run()
-    return evaluation.results()
 
 
 def select_cases(cases: list[Case], case: str | None = None, behavior: str | None = None) -> list[Case]:

@@ -40,7 +40,7 @@ def _original(file: HomeFile, places: Places) -> Path:
 
 def shared_paths(rig: Rig) -> dict[str, Path]:
     """What a trial may change outside itself, by its name in the trial's home."""
-    shared = {path.name: path for path in (Path(given).expanduser() for given in rig.shared)}
+    shared = {path.name: path for path in (Path(os.path.expanduser(given)) for given in rig.shared)}
     if sys.platform == "darwin" and rig.agent and rig.confinement != "docker":
         shared["Library/Keychains"] = Path.home() / "Library/Keychains"
     return {name: path.resolve() for name, path in shared.items() if path.exists()}

@@ -46,10 +46,13 @@ def _is_report(name: str, content: bytes) -> bool:
     return name.endswith((".json", ".html", ".xml")) and (not content or GENERATOR.encode() in content[:300])
 
 
-def pack_earlier_skill(root: Path, reference: str, outputs: Collection[Path] = ()) -> Bundle:
+def pack_earlier_skill(root: Path, reference: str) -> Bundle:
     """`reference` is a git revision of this skill, or the folder of another version."""
     if (Path(reference) / MANIFEST).is_file():
-        return pack_skill(Path(reference), outputs)
+        return pack_skill(Path(reference))
+    if not Git(root).maybe("rev-parse", "--verify", "--quiet", "--end-of-options", reference):
+        message = f"--against {reference}: git knows no such revision in {root}, and it is no skill's folder."
+        raise UsageError(message, "`git log --oneline` lists revisions.")
     prefix = Git(root).maybe("rev-parse", "--show-prefix")
     with _checked_out(root, f"{reference}:{prefix or ''}", f"--against {reference}") as folder:
         if not (folder / MANIFEST).is_file():

@@ -58,7 +58,9 @@ class Settings(Struct):
     def rig(self, root: Path, agent: Agent | None, confinement: Confinement | None = None) -> Rig:
         custom = self.harness if isinstance(self.harness, CustomHarness) else CustomHarness("")
         agent_homes = [os.path.expanduser(path) for path in _AGENT_HOMES if not (agent and agent.command)]
-        shared = [path for path in self.sandbox.mount_auth if str(Path(path).expanduser()) not in agent_homes]
+        shared = [
+            path for path in self.sandbox.mount_auth if os.path.normpath(os.path.expanduser(path)) not in agent_homes
+        ]
         return Rig(
             agent,
             confinement or ("docker" if self.sandbox.enabled else "native"),

@@ -47,7 +47,7 @@ def _log(series: Series | None, done: int, planned: int) -> None:
 def _trial(series: Series) -> str:
     trial, order = series.trials[-1], series.order
     name = f"{order.case.id}{' baseline' if order.is_baseline else ''} #{len(series.trials)}"
-    details = duration(trial.duration_ms / 1000), one_line(trial.reason, 160), trial.workspace
+    details = duration(trial.duration_ms / 1000), one_line(trial.reason.replace("\n", " | "), 160), trial.workspace
     status = styled(trial.status.ljust(5), fg=_COLOURS[trial.status])
     return f"{status} {styled(name)}  {styled('  '.join(filter(None, details)), dim=True)}"
 
@@ -101,4 +101,5 @@ def _dry_finding(case: DryCase) -> str:
         return "vacuous: an agent that does nothing passes its deterministic checks. Add one that needs the work."
     if not case.deterministic:
         return "has only judges, which a dry run cannot try"
-    return f"ok: {case.deterministic - len(case.pristine_pass)} of {plural(case.deterministic, 'check')} need the agent"
+    failing = case.deterministic - len(case.pristine_pass)
+    return f"ok: an agent that does nothing fails {failing} of {plural(case.deterministic, 'check')}"

@@ -55,6 +55,8 @@ class Request(NamedTuple):
 def run(request: Request) -> int:
     if request.triggers and (request.dry or request.options.compares):
         raise UsageError("--triggers has no baseline and no dry run.", "Run it by itself.")
+    if request.options.against == "":
+        raise UsageError("--against is empty.", "Give a git revision or a folder, or use --baseline.")
     root = find_root(request.path)
     settings, warnings = load_settings(root)
     for warning in warnings:
@@ -67,6 +69,8 @@ def run(request: Request) -> int:
 
 
 def _dry(request: Request, skill: Skill, rig: Rig, cases: list[Case]) -> int:
+    if request.html or request.junit or request.report or request.options.out:
+        echo("warning: a dry run writes no report and no results. --json prints what it finds.", err=True)
     tried = dry_run(skill, rig, cases)
     ok = all(case.ok for case in tried)
     print_json({"ok": ok, "cases": tried}) if request.as_json else eval_output.print_dry(tried)

@@ -24,7 +24,9 @@ def _points(rate: float) -> int:
 
 
 def interval(row: Comparison) -> str:
-    return " to ".join(map(signed, row.interval or ()))
+    """A bound that just clears zero keeps a digit, or the verdict would seem to contradict it."""
+    bounds = row.interval or ()
+    return " to ".join(f"{100 * bound:+.1g}%" if bound and not _points(bound) else signed(bound) for bound in bounds)
 
 
 def errors(row: Comparison) -> str:
