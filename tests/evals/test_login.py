@@ -39,6 +39,7 @@ def test_a_token_that_one_trial_refreshed_reaches_those_under_way(tmp_path):
     [
         '{"a": {"refresh": "new", "key": "!touch planted"}}',
         '{"a": {"refresh": "new"}, "b": {"key": "!touch planted"}}',
+        '{"a": {"refresh": "new", "env": {"PATH": "planted"}}}',
         '{"a": {"refresh": ""}}',
         '{"a": {"refresh": "ne',
     ],

@@ -12,7 +12,9 @@ from toprope.base.locks import slot
 
 MAX_LOGIN_BYTES = 1 << 20
 HEAD_START_SECONDS = 30
-_TOKEN_KEY = re.compile(r"/((access|refresh)(_?token)?|token|\w*key)$", re.I)
+# No refresh changes an API key. pi may run one as a command, with the `env` beside it.
+_FIXED = re.compile(r"/(\w*key|env/.*)$", re.I | re.S)
+_TOKEN_KEY = re.compile(r"/((access|refresh)(_?token)?|token)$", re.I)
 
 _first_answers: dict[str, threading.Event] = {}
 
@@ -46,11 +48,11 @@ class Login:
 
 
 def _is_refresh(new: bytes, old: bytes) -> bool:
-    """A logout or a half-written file lacks a token. No refresh changes an API key, which pi may run as a command."""
+    """A logout or a half-written file lacks a token."""
     after, before = _tokens(new), _tokens(old)
     if after is None or before is None or not after.keys() >= before.keys():
         return False
-    return all(before.get(path) == value for path, value in after.items() if path.lower().endswith("key"))
+    return all(before.get(path) == value for path, value in after.items() if _FIXED.search(path))
 
 
 def _tokens(login: bytes) -> dict[str, str] | None:
@@ -65,7 +67,7 @@ def _tokens_below(value: object, path: str) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
         for key, inner in value.items():
             yield from _tokens_below(inner, f"{path}/{key}")
-    elif value and isinstance(value, str) and _TOKEN_KEY.search(path):
+    elif value and isinstance(value, str) and (_TOKEN_KEY.search(path) or _FIXED.search(path)):
         yield path, value
 
 
