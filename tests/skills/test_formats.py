@@ -152,6 +152,11 @@ def test_cases_are_yaml_1_2_with_defaults(read):
     assert found(skill) == [("case-id-duplicate", 1), ("case-fixture", 5), ("case-field", 5), ("case-field", 6)]
 
 
+def test_a_nul_which_no_command_line_can_hold_is_refused(read):
+    case = CASE + '  - shell: "tr -d \\0"\nsetup: "printf \\0"\n'
+    assert found(read({"spec.md": SPEC, "evals/cases/a.yaml": case})) == [("case-field", 5), ("case-field", 6)]
+
+
 @pytest.mark.parametrize(
     ("line", "fixed"),
     [

@@ -29,6 +29,7 @@ GITHUB = "https://github.com/o/r.git"
         ("o/r#--upload-pack=x", None),
         ("--upload-pack=x", None),
         ("ext::sh", None),
+        ("./a\0", None),
         ("", None),
     ],
 )
@@ -39,6 +40,24 @@ def test_sources_are_read_as_the_skills_cli_reads_them(typed, meant, monkeypatch
     else:
         with pytest.raises(UsageError):
             parse_source(typed, Path("/project"))
+
+
+def test_a_gitlab_source_is_pinned_and_restored(user, skill, source, hosted, locked):
+    user.git("config", "--global", "--add", f"url.file://{source}.insteadOf", "https://gitlab.com/g/o/r.git")
+    skill("add", "https://gitlab.com/g/o/r/-/tree/main/skills/beta")
+    assert (locked()["beta"]["sourceType"], locked()["beta"]["commit"]) == ("gitlab", hosted)
+    shutil.rmtree(user.cwd / ".agents")
+    skill("restore")
+    assert user.read(".agents/skills/beta/SKILL.md") == manifest("beta")
+
+
+def test_below_a_projects_lock_update_leaves_the_users_skills_alone(user, skill, source):
+    skill("add", source, "-y", "-g")
+    skill("add", source, "-y")
+    write_skill(user, source / "skills/beta", body="Newer.")
+    before, below = contents(user.home / ".agents"), user.write("src/app.txt", "").parent
+    assert "or with -g" in skill("update", cwd=below, expect=1).stderr and contents(user.home / ".agents") == before
+    assert "nothing was checked" in skill("check", cwd=below).stdout
 
 
 def test_the_content_hash_is_that_of_the_vector(skill, source, locked):

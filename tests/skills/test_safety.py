@@ -118,9 +118,15 @@ def test_a_sources_links_reach_only_its_own_files(user, skill, source):
 
 
 def test_a_token_in_a_url_stays_out_of_the_lock(user, skill, source, hosted, locked):
-    user.git("config", "--global", "--add", f"url.file://{source}.insteadOf", "https://me:token@git.test/tools")
-    skill("add", "https://me:token@git.test/tools#@beta")
+    user.git("config", "--global", "--add", f"url.file://{source}.insteadOf", "https://me:a@token@git.test/tools")
+    assert "token" not in skill("add", "https://me:token@git.test/tools#bad ref", expect=1).output
+    skill("add", "https://me:a@token@git.test/tools#@beta")
     assert "token" not in user.read("skills-lock.json") and locked()["beta"]["source"] == "https://git.test/tools"
+
+
+def test_a_lock_with_a_nul_in_a_path_is_malformed(user):
+    user.write("skills-lock.json", '{"version": 1, "skills": {"a": {"source": "./\\u0000", "sourceType": "local"}}}')
+    refuses(user, "check", saying="malformed")
 
 
 def test_an_interrupted_install_leaves_the_old_state_or_the_new(user, skill, source):

@@ -116,6 +116,15 @@ def test_fix_changes_no_other_byte(user, skill):
     assert (contents(user.cwd / "tree"), os.stat(file).st_mode & 0o777) == (wanted, 0o640)
 
 
+def test_a_bom_changes_no_result_and_gets_a_note(user, skill):
+    user.write("x/SKILL.md", manifest("x"))
+    clean = skill("validate", "--strict", "--json")
+    user.write("x/SKILL.md", "\ufeff" + manifest("x"))
+    marked = skill("validate", "--strict", "--json")
+    assert (marked.stdout, clean.stderr) == (clean.stdout, "")
+    assert "Codex does not load" in marked.stderr and "x/SKILL.md" in marked.stderr
+
+
 def test_the_pre_commit_hook_fails_on_a_broken_skill(user):
     (hook,) = Document((CASES.parents[2] / ".pre-commit-hooks.yaml").read_text(), "").data
     write_skill(user, "skills/x")

@@ -11,6 +11,7 @@ from toprope.skills.layout import CASES, FIXTURES, names_in, read
 from toprope.skills.rules import Problems, nearest
 
 CHECK_KINDS = ("file_exists", "shell", "judge")
+_NO_NUL = "Use single quotes: in double quotes, YAML reads `\\0` as that character."
 
 
 class Check(NamedTuple):
@@ -116,6 +117,8 @@ def _field_faults(given: dict[str, Any]) -> list[tuple[Location, str, str]]:
             faults.append(((key,), f"`{key}` should be {wanted}.", ""))
         elif key not in given and key not in Case._field_defaults:
             faults.append(((), f"`{key}` is missing.", f"Add `{key}:` with {wanted}."))
+        elif isinstance(given.get(key), str) and "\0" in given[key]:
+            faults.append(((key,), f"`{key}` holds a NUL character.", _NO_NUL))
     return faults
 
 
@@ -128,6 +131,8 @@ def _check_faults(checks: Any) -> list[tuple[Location, str, str]]:
             faults.append((("checks", index), message, "Write `- file_exists:`, `- shell:` or `- judge:`."))
         elif not _is_text(check[kind]):
             faults.append((("checks", index), f"`{kind}` should be text.", "Give a value, and put it in quotes."))
+        elif "\0" in check[kind]:
+            faults.append((("checks", index), f"`{kind}` holds a NUL character.", _NO_NUL))
     return faults
 
 

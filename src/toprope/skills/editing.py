@@ -1,11 +1,11 @@
 """Changes single frontmatter lines of SKILL.md, and no other byte."""
 
-import os
 import re
 from collections.abc import Callable
 from pathlib import Path
 
 from toprope.base.errors import UsageError
+from toprope.base.files import write_atomically
 from toprope.base.yaml import Document, YamlError
 from toprope.skills.fields import is_misread
 from toprope.skills.manifest import FRONTMATTER, Manifest, parse_manifest
@@ -20,12 +20,7 @@ def rewrite(file: Path, edit: Callable[[str], str]) -> bool:
     before = file.read_bytes().decode()
     if (after := edit(before)) == before:
         return False
-    real = file.resolve()
-    draft = real.with_name(f".{real.name}.{os.getpid()}")
-    with draft.open("xb") as written:
-        written.write(after.encode())
-    draft.chmod(real.stat().st_mode)
-    draft.replace(real)
+    write_atomically(file.resolve(), after.encode())
     return True
 
 

@@ -41,7 +41,7 @@ def failure_rows(failures: Mapping[str, TopropeError]) -> list[dict[str, Any]]:
 def show(changes: list[Change], done: str) -> None:
     width = max((len(change.name) for change in changes), default=0)
     for change in changes:
-        paths = ", ".join(shown(path) for path in change.replacements)
+        paths = ", ".join(shown(path) for path in change.replacements or change.placement.paths)
         pin = f" at {commit[:12]}" if (commit := (change.entry or {}).get("commit")) else ""
         echo(f"{row(change, done)['status']:<9} {change.name:<{width}}  {paths}{pin}".rstrip())
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from toprope.base.errors import UsageError
+from toprope.base.paths import upwards
 from toprope.base.text import plural
 from toprope.cli.output import at_terminal, echo, json_option, print_json
 from toprope.cli.skill import changes as report
@@ -40,7 +41,8 @@ def update(
             raise UsageError("Nothing was updated.")
         return not dry_run
 
-    user = user or not (project or Scope.project(Path.cwd()).lock_file.exists())
+    in_project = any(Scope.project(folder).lock_file.exists() for folder in upwards(Path.cwd()))
+    user = user or not (project or in_project)
     outcomes = [updating.update(scope, names, force=force, agree=agree) for scope in options.scopes(user, project)]
     return _report(outcomes, "outdated" if dry_run else "updated", as_json)
 
@@ -120,6 +122,8 @@ def check(user: bool, project: bool, as_json: bool) -> int:
         meaning, mend = KINDS[item.kind]
         echo(f"{item.name or scope.name}: {options.shown(item.path)} {meaning}.")
         echo(f"    {mend.format(scope.flag)}", dim=True)
-    if not found:
+    if not any(scope.lock_file.exists() for scope in scopes):
+        echo(f"There is no {scopes[0].lock_file}, so nothing was checked.")
+    elif not found:
         echo(f"Checked {plural(count, 'locked skill')}: no drift.")
     return int(bool(found))

@@ -7,9 +7,10 @@ from typing import Any
 
 import click
 
-from toprope.base.text import plural, printable
+from toprope.base.text import one_line, plural, printable
 from toprope.cli.output import echo, json_option, print_json, styled
 from toprope.skills import editing, trees
+from toprope.skills.layout import MANIFEST
 from toprope.skills.rules import FIXABLE, Problem
 from toprope.skills.trees import Report
 
@@ -42,7 +43,15 @@ def validate(paths: tuple[Path, ...], strict: bool, fix: bool, as_sarif: bool, a
     else:
         _show(problems)
         echo(_summary(skills, problems))
+    _note_boms([_shown(Path(skill.root, MANIFEST)) for skill in skills if skill.has_bom])
     return int(not all(_passes(skill, strict) for skill in skills))
+
+
+def _note_boms(files: list[str]) -> None:
+    """Beside the result, which must be that of a clean file."""
+    if files:
+        listed = one_line(", ".join(files), 300)
+        echo(f"note: Codex does not load a {MANIFEST} that starts with a BOM. Save without one: {listed}", err=True)
 
 
 def _fixable(skills: list[Report]) -> list[Path]:

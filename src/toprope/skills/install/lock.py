@@ -65,6 +65,7 @@ def _is_entry(entry: Any) -> bool:
         isinstance(entry, dict)
         and isinstance(entry.get("source"), str)
         and all(isinstance(entry.get(key), str | None) for key in _TEXTS)
+        and not any("\0" in (entry.get(key) or "") for key in ("source", *_TEXTS))
         and isinstance(agents := entry.get("agents", []), list)
         and all(isinstance(agent, str) for agent in agents)
     )

@@ -14,7 +14,7 @@ _SHORT = r"(?:(github|gitlab):)?(\w[\w.-]*/[\w.-]+?)(?:\.git)?(?:/([^@]*))?(?:@(
 _GITHUB = r"https://(github)\.com/([\w.-]+/[\w.-]+?)(?:\.git)?(?:/(?:tree|blob)/([^/]+)(?:/(.*))?)?/?"
 _GITLAB = r"https://(gitlab)\.com/(.+?)(?:\.git)?(?:/-/(?:tree|blob)/([^/]+)(?:/(.*))?)?/?"
 _GIT_URL = r"(?:https?|ssh|git|file)://.+|\w[\w.-]*@\w[\w.-]*:.+"
-_PASSWORD = r"(?<=://)[^/@]*@"
+_PASSWORD = r"(?:(?<=^http://)|(?<=^https://))[^/]*@"
 
 
 class Source(NamedTuple):
@@ -29,7 +29,7 @@ class Source(NamedTuple):
     @property
     def url(self) -> str:
         """The location without a token, fit to show and to commit."""
-        return re.sub(_PASSWORD, "", self.location) if self.location.startswith("http") else self.location
+        return re.sub(_PASSWORD, "", self.location)
 
     @property
     def label(self) -> str:
@@ -50,6 +50,8 @@ class Source(NamedTuple):
 
 
 def parse_source(text: str, directory: Path) -> Source:
+    if "\0" in text:
+        raise UsageError("The source holds a NUL character.", _FORMS)
     if text.split("/")[0] in ("", ".", "..", "~") and text:
         return Source("local", os.path.realpath(directory / os.path.expanduser(text).removesuffix("/SKILL.md")))
     address, _, fragment = text.partition("#")
@@ -64,7 +66,8 @@ def parse_source(text: str, directory: Path) -> Source:
         local = text and os.path.isdir(directory / text)
         raise UsageError(f"`{text}` is not a source.", f"For the folder, write `./{text}`." if local else _FORMS)
     if ".." in source.path.split("/") or not re.fullmatch(r"(\w[^\s:*^~]*)?", source.ref):
-        raise UsageError(f"`{text}` has `..` in its path, or a ref that git cannot take.", _FORMS)
+        shown = re.sub(_PASSWORD, "", text)
+        raise UsageError(f"`{shown}` has `..` in its path, or a ref that git cannot take.", _FORMS)
     return source
 
 

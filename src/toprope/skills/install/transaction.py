@@ -15,6 +15,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from toprope.base.files import write_atomically
 from toprope.base.locks import slot
 from toprope.base.paths import state_dir
 from toprope.skills.install.content import Files, write_files
@@ -74,9 +75,7 @@ class Transaction:
                 self._clean(journal)
 
     def _write(self, journal: dict[str, Any]) -> None:
-        draft = state_dir(self._journal.parent.name) / f"{self._journal.name}.new"
-        draft.write_text(json.dumps(journal))
-        draft.replace(self._journal)
+        write_atomically(state_dir(self._journal.parent.name) / self._journal.name, json.dumps(journal).encode())
 
     def _prepare(
         self, replacements: dict[Path, Replacement], entries: dict[str, Entry | None], receipts: list[str]
