@@ -2,6 +2,9 @@ import re
 
 from support.evaluating import WITH_SKILL, first_trial
 
+from toprope.evals.transcript import skills_loaded
+from toprope.harness.events import ToolCall
+
 PASS = """echo '{"reasons": "It says hello.", "verdict": "pass"}'"""
 KEEP_PROMPT = 'printf %s "$2" > "$(mktemp ~/log/judge.XXXXXX)"'
 
@@ -44,3 +47,8 @@ def test_judges_are_not_paid_for_once_a_trial_has_failed(author):
     cases = author.results(expect=1)["cases"]
     statuses = [[(check["kind"], check["status"]) for check in case["trials"][0]["checks"]] for case in cases]
     assert statuses == [[("file_exists", "fail"), ("judge", "skipped")], [("judge", "fail"), ("judge", "skipped")]]
+
+
+def test_a_loaded_skill_is_found_beside_a_very_long_word():
+    command = f"echo {'A' * 1_000_000} && cat '.agents/skills/greeter/SKILL.md' other/SKILL.md"
+    assert skills_loaded(ToolCall("shell", {"command": command})) == {"greeter", "other"}

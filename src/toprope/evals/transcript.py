@@ -11,7 +11,7 @@ from toprope.harness.events import Event, Said, ToolCall, ToolResult
 MAX_BYTES, MAX_JUDGED_BYTES = 200_000, 30_000
 MAX_TOOL_TEXT = 4000
 
-_SKILL_FILE = re.compile(r"([^/\s\"']+)/SKILL\.md")
+_SKILL_FILE = re.compile(r"(?<![^/\s\"'])([^/\s\"']++)/SKILL\.md")
 _SENTENCE_END = re.compile(r"(?<=[.!?] )|(?<=\n)")
 
 
