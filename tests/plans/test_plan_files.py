@@ -29,6 +29,7 @@ SPELLINGS = {
     "emphasis": lambda text: text.replace("| Pending |", "| ⏳ **Pending** (soon) |").replace("| P1 |", "| **P1** |"),
     "colon outside": lambda text: text.replace(":**", "**:"),
     "mixed levels": lambda text: text.replace("### P2", "## P2").replace("#### QA", "### QA"),
+    "rules": lambda text: text.replace("\n\n#### QA", "\n---\n#### QA") + "* * *\n",
     "front matter": lambda text: "---\ntype: feat\n---\n" + text,
     "examples": lambda text: text + "\n```md\n### P1 — Not one\n```\n<!--\n### P3 — Dropped\n-->\n",
     "a comment in a table": lambda text: text.replace("| P1-Q2", "<!-- new -->\n| P1-Q2"),
@@ -134,6 +135,48 @@ def test_code_is_a_command_only_where_the_plan_says_so(criterion, commands):
 )
 def test_dependencies(said, needed):
     assert read(f"## P1\n## P2\n## P3\n## P4\nDepends on: {said}").plan.phases[3].depends_on == needed
+
+
+def test_a_status_line_does_not_part_a_heading_from_its_underline():
+    assert read("P1\n---").with_statuses({"P1": "Done"}) == "P1\n---\n\n**Status:** Done"
+
+
+@pytest.mark.parametrize(
+    "body", [f"Done when: a {'`' * 19_000}\n" * 100, "Status: Done\n" * 30_000], ids=["ticks", "rows"]
+)
+def test_what_would_take_minutes_with_quadratic_matching(body):
+    assert read(f"### P1\n{body}").plan.commands == []
+
+
+PIECES = [
+    *"|\n\r`\\#-:_ \xa0\0٣✅",
+    "\n---",
+    "```",
+    "### ",
+    "P2",
+    "-Q1",
+    "**",
+    "Status: ",
+    "Done",
+    "<!--",
+    "Depends on: ",
+]
+EDITS = st.lists(st.tuples(st.integers(0, 900), st.integers(0, 20), st.sampled_from(PIECES)), max_size=8)
+
+
+@settings(max_examples=300, deadline=None, database=None, derandomize=True)
+@given(st.sampled_from([TWO_PHASES, "### Step 1: Go\nDone when:\n- `make it`\n### Step 2\nDepends on: 1\n"]), EDITS)
+def test_a_mangled_plan_is_refused_or_survives_a_change_of_status(text, edits):
+    for at, length, piece in edits:
+        start = at % (len(text) + 1)
+        text = text[:start] + piece + text[start + length :]
+    try:
+        before = read(text)
+    except UsageError as error:
+        assert re.match(r"plan\.md:\d+: ", error.message)
+    else:
+        done = dict.fromkeys(before.plan.statuses, "Done")
+        assert gist(read(before.with_statuses(done)).plan) == (gist(before.plan)[0], done)
 
 
 def test_a_brief_is_no_plan():

@@ -23,8 +23,8 @@ _SUCCEEDS = r"\s+(?:passes|passing|succeeds|is green|exit(?:s|ing)(?: with)?(?: 
 _LEAD = r"\b(?:(?:confirmed|verified|checked) (?:by|with)(?: running)?:?|(?:command|check|run):)[*_\s]*"
 _COMMANDS = [
     re.compile(rf"{_LEAD}{_CODE}(?={_SUCCEEDS}|[.)\s]*$)", re.IGNORECASE),
-    re.compile(rf"^(?:run\s+)?(?=`+[^`\s]+ [^`]){_CODE}[.\s]*$", re.IGNORECASE),
-    re.compile(rf"(?=`+(?:[^`\s-]+ [^`]|[^`]+`+ exit)){_CODE}{_SUCCEEDS}", re.IGNORECASE),
+    re.compile(rf"^(?:run\s+)?(?=`++[^`\s]+ [^`]){_CODE}[.\s]*$", re.IGNORECASE),
+    re.compile(rf"(?<!`)(?=`++(?:[^`\s-]+ [^`]|[^`]+`+ exit)){_CODE}{_SUCCEEDS}", re.IGNORECASE),
 ]
 _SHELLS = ("sh", "bash", "shell", "zsh")
 
@@ -39,7 +39,9 @@ class Field(NamedTuple):
         """One for each bullet or paragraph."""
         items = [self.value.text.strip()]
         for line in self.lines[1:]:
-            if (bullet := BULLET.match(line.text)) or not line.text.strip():
+            if line.is_rule:
+                items.append("")
+            elif (bullet := BULLET.match(line.text)) or not line.text.strip():
                 items.append(line.text[bullet.end() if bullet else 0 :].strip())
             else:
                 items[-1] = f"{items[-1]} {line.text.strip()}".strip()

@@ -12,6 +12,7 @@ _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})\s*(\w*)")
 _HEADING = re.compile(r"\s{0,3}(#{1,6})(?:\s+|(?=[^\W\d]))(.*)")
 _UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,})\s*")
+_RULE = re.compile(r"\s*([-*_])(?:\s*\1){2,}\s*")
 _CELL = re.compile(r"(?:\\.|`[^`]*`|[^|])*")
 _SIMPLE_CELL = re.compile(r"(?:\\.|[^|])*")
 
@@ -26,13 +27,17 @@ class Line(NamedTuple):
     start: int
     written: str
     text: str
-    """Empty within code, a comment or front matter, and without its marks in a heading."""
+    """Empty within code, a comment, front matter or an underline, and without its marks in a heading."""
     level: int = 0
     """Of a heading."""
     language: str | None = None
     """Within a fenced block."""
     problem: str = ""
     """Why it is hidden, if that is a mistake. Only a plan is refused for it."""
+
+    @property
+    def is_rule(self) -> bool:
+        return bool(_RULE.fullmatch(self.text))
 
     def cells(self, wanted: int = 0) -> list[Cell]:
         """A bar within backticks parts no cells, unless only that gives the number wanted."""
@@ -62,6 +67,7 @@ def outline(text: str) -> list[Line]:
             lines[index] = line._replace(text=heading[2].rstrip("# \t"), level=len(heading[1]))
         elif index and _UNDERLINE.fullmatch(line.text) and _is_lone_text(lines, index - 1):
             lines[index - 1] = lines[index - 1]._replace(level=1 if "=" in line.text else 2)
+            lines[index] = line._replace(text="")
     return lines
 
 

@@ -65,7 +65,7 @@ class PlanText:
         fields = fields_of(lines[1:])
         for field in fields:
             self._read_field(phase, field)
-        bookkeeping = [field.lines[0] for field in fields if field.kind == "qa" or self._is_status(field)]
+        bookkeeping = {field.lines[0] for field in fields if field.kind == "qa" or self._is_status(field)}
         phase.text = as_written([line for line in lines if line not in bookkeeping])
         phase.name = phase.name or next((one_line(plain(f.value.text)) for f in fields if f.kind == "goal"), "")
 
@@ -130,9 +130,9 @@ class PlanText:
         if not (cell and (mark := read_mark(cell, line.number))):
             found = f"`{one_line(cell.text)}` is no status." if cell else "this row ends before its status."
             raise self._error(line, found, WANTED)
-        for other in (other for other in self._marks[id] if other.status != mark.status):
-            raise self._error(line, f"{id} is {mark.status} here and {other.status} on line {other.line}.", "Pick one.")
         self._marks[id].append(mark)
+        if (first := self._marks[id][0]).status != mark.status:
+            raise self._error(line, f"{id} is {mark.status} here and {first.status} on line {first.line}.", "Pick one.")
 
     def _depend(self, phase: Phase, text: str, line: Line) -> None:
         """Words that name no phase say nothing, so the phase waits for all before it."""
@@ -150,7 +150,7 @@ class PlanText:
 
     def _room_for_status(self, part: Part) -> Mark:
         """Sherpa's steps have no status, so one gets a line of its own at the end of the step."""
-        last = next(line for line in reversed(part.lines) if line.written.strip() and line.text.strip() != "---")
+        last = next(line for line in reversed(part.lines) if line.written.strip() and not line.is_rule)
         newline = "\r\n" if "\r\n" in self.text else "\n"
         indent = " " * (found.end() if (found := BULLET.match(part.lines[0].written)) else 0)
         end = last.start + len(last.written)
