@@ -5,7 +5,7 @@ from support.killing import each_kill
 from support.scripted import shown
 
 from toprope.base.yaml import Document
-from toprope.project.learning_files import with_term
+from toprope.project.learning_files import learning_text, with_term
 
 PATH = "docs/solutions/data-export/flush-before-you-close.md"
 LESSON = {"title": "Flush: before you close", "category": "Data export", "tags": ["csv"], "body": "## Problem\nLost."}
@@ -92,3 +92,19 @@ def test_a_handbook_has_a_diagram_and_replaces_a_page_only_when_approved(repo):
     assert repo.read(path) == PAGE + "\n" and PAGE in repo.prompt("explainer")
     repo.approve()
     assert repo.read(path).endswith("They expire.\n")
+
+
+def test_an_update_touches_only_what_is_new():
+    old = "---\ncategory: io\ntitle: Flush\ntags:\n  - csv\nowner: me\n---\n\nFlush it.\n"
+    assert learning_text(old, "Flush", "other", [], "Flush it.", "today") == old
+    new = old.replace("me\n", "me\nupdated: today\n").replace("it.", "twice.")
+    assert learning_text(old, "Flush", "other", [], "Flush twice.", "today") == new
+
+
+def test_a_killed_handbook_is_written_once_and_asks_nothing(repo):
+    repo.agent("explainer", {"page": PAGE})
+    for _ in each_kill(repo, "handbook", "Invitations", first=4, every=3):
+        repo.toprope("resume", expect=None)
+        assert repo.toprope("status", "--json").json["state"] == "done" and repo.calls("explainer") <= 2
+        assert repo.git("status", "-s", "-uall") == "?? docs/handbooks/invitations.md"
+        assert repo.read("docs/handbooks/invitations.md") == PAGE + "\n"

@@ -1,6 +1,7 @@
 """Project packs."""
 
 import pytest
+from support.planning import ready_to_plan
 from support.scripted import found
 
 from toprope.project.packs import active_pack, read_packs
@@ -67,3 +68,14 @@ def test_where_packs_are_found(repo, monkeypatch, place):
     assert active_pack([pack], repo.root, pack.commands) == (pack, problems)
     assert pack.session_instructions == "Start with the init skill."
     assert bool(pack.commands) != place.startswith("..")
+
+
+def test_architecture_rules_reach_those_who_plan_and_not_the_builder(repo):
+    repo.write(
+        repo.home / ".config/toprope/packs/p.yaml", "detect: exit 0\npack: {plan: {architectureRules: echo No cycles.}}"
+    )
+    ready_to_plan(repo).agent("builder", "echo 1 > P1.txt; echo 2 > P2.txt")
+    repo.drive("plan", "Greet", expect=3)
+    assert "No cycles." in repo.prompt("scout") and "No cycles." in repo.prompt("planner")
+    repo.drive("work", "Greet", "--quick", expect=3)
+    assert "No cycles." not in repo.prompt("builder")

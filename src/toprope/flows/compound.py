@@ -124,9 +124,11 @@ def _draft(context: Context, lesson: Lesson, twin: str | None) -> Draft:
     glossary = before = read_page(root, artifacts.concepts)
     for term in lesson.terms:
         glossary = with_term(glossary or "", term.term, term.definition)
-    if glossary and glossary != before:
+    if glossary:
         pages.append(Page(artifacts.concepts, before, glossary))
-    return Draft(pages, "" if pages else "The work taught nothing worth recording.")
+    if changed := [page for page in pages if page.text != page.before]:
+        return Draft(changed)
+    return Draft([], f"{pages[0].path} says it already." if pages else "The work taught nothing worth recording.")
 
 
 def _gate(draft: Draft) -> Gate:

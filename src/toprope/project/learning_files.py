@@ -8,13 +8,16 @@ _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?\n)---[ \t]*\n", re.DOTALL)
 
 
 def learning_text(old: str | None, title: str, category: str, tags: list[str], body: str, today: str) -> str:
-    fields = {"title": " ".join(title.split()), "category": category, "tags": tags, "created": today}
-    kept = ""
-    if front := _FRONT_MATTER.match(old or ""):
-        fields = {"title": fields["title"], "tags": tags, "updated": today}
-        kept = re.sub(r"(?im)^(title|tags|updated) *:.*\n([ \t-].*\n)*", "", front[1])
-    lines = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, default_flow_style=None, width=1000)
-    return f"---\n{lines}{kept}---\n\n{_FRONT_MATTER.sub('', body).strip()}\n"
+    """An old one that says all this already is given back as it is."""
+    title, body = " ".join(title.split()), _FRONT_MATTER.sub("", body).strip()
+    if not (old and (found := _FRONT_MATTER.match(old))):
+        fields = {"title": title, "category": category, "tags": tags, "created": today}
+        return _page("".join(map(_line, fields, fields.values())), body)
+    front = _with_field(found[1], "title", title)
+    front = _with_field(front, "tags", tags) if tags else front
+    if (front, body) == (found[1], old[found.end() :].strip()):
+        return old
+    return _page(_with_field(front, "updated", today), body)
 
 
 def with_term(glossary: str, term: str, definition: str) -> str:
@@ -31,3 +34,18 @@ def with_term(glossary: str, term: str, definition: str) -> str:
     if entry:
         return glossary[: entry.start(1)] + definition + glossary[entry.end(1) :]
     return f"{glossary.rstrip() or '# Concepts'}\n\n**{term}**: {definition}\n"
+
+
+def _page(front: str, body: str) -> str:
+    return f"---\n{front}---\n\n{body}\n"
+
+
+def _line(key: str, value: object) -> str:
+    style = None if isinstance(value, list) else False  # A list stays on its line.
+    return yaml.safe_dump({key: value}, allow_unicode=True, width=1000, default_flow_style=style)
+
+
+def _with_field(front: str, key: str, value: object) -> str:
+    line = _line(key, value)
+    replaced, count = re.subn(rf"(?im)^{key} *:.*\n([ \t-].*\n)*", lambda _: line, front, count=1)
+    return replaced if count else front + line
