@@ -83,7 +83,8 @@ def test_a_flaky_check_gets_one_rerun_and_a_broken_one_a_fix_behind_the_gate(rep
     repo.script(".venv/check", "grep -q hello hello.txt")
     repo.configure(checks=[".venv/check"])
     run = repo.drive("babysit", "1", expect=0)
-    assert run["state"] == "running" and follow(repo, run, 3)["gate"]["kind"] == "code"
+    assert run["state"] == "running" and (stop := follow(repo, run, 3))["gate"]["kind"] == "code"
+    assert "AssertionError: rude" in shown(stop) and "pushes the commit to origin/topic" in shown(stop)
     assert "\nAssertionError: rude\n" in repo.prompt("builder") and hub.count("post_actions_runs") == 1
     assert hub.tip("topic") == broken and "+hello" in repo.toprope("diff").stdout
     assert repo.git("status", "--short", "--branch") == "## main...origin/main\n M notes.txt"

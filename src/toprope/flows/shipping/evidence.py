@@ -47,7 +47,11 @@ def _cells(record: Record) -> list[list[str]]:
     findings = [f"{count} {status}" for status, count in Counter(raised.status for raised in record.findings).items()]
     also = [f"{heading}: {line}" for heading, lines in record.evidence.items() for line in lines]
     also += [f"Waived {what}: {why}" for what, why in record.waivers.items()]
-    return [checks, [*map(_text, reviewers)], findings, [*map(_text, also)]]
+    return [checks, [*map(_text, reviewers)], findings, [*map(_with_code, also)]]
+
+
+def _with_code(text: str) -> str:
+    return re.sub("&#96;(.+?)&#96;", r"<code>\1</code>", _text(text))
 
 
 def _text(text: str) -> str:

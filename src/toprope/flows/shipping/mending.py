@@ -36,13 +36,16 @@ def mend(context: Context, watch: Watch, sight: Sight, auto: bool) -> None:
     findings = [_thread_finding(thread) for thread in threads] or _check_findings(context, watch, sight)
     with at_head(context, watch, status) as inside:
         change = Change(Task(INTENT, background=status.title), FULL, Snapshots({}), waivers=prepare_checks(inside))
-        change.note(f"This is a fix for {watch.url}, made in {inside.workspace.root}. Once committed, it is pushed.")
+        change.note(f"This fix is made in {inside.workspace.root}")
         for finding in findings:
             change.task.criteria.append(f"Dealt with: {finding.title}")
             change.raise_finding("thread" if threads else "CI", finding)
         if (replies := _fix(inside, change, len(threads))) is None:
             return
         if not change.snapshots.empty:
+            change.before_gate = partial(
+                _exhibits, f"{remote}/{status.head_ref_name}", change.findings[: len(findings)], replies
+            )
             made = (commit_unasked if auto else approve_and_commit)(inside, change)[0]
             if not _push(context, watch, status, remote, made):
                 return
@@ -92,10 +95,17 @@ def _fix(context: Context, change: Change, threads: int) -> list[str] | None:
     make_green(context, change)
     verify(context, change, findings, change.snapshots.base, fix)
     settle(context, change)
-    replies = [_reply_to(raised, change) for raised in findings[:threads]]
-    for raised, reply in zip(findings, replies, strict=False):
-        change.note(f"The thread of {raised.id} will be told: {reply or 'the commit that fixes it.'}")
-    return replies
+    return [_reply_to(raised, change) for raised in findings[:threads]]
+
+
+def _exhibits(destination: str, findings: list[Raised], replies: list[str]) -> list[Section]:
+    """What called for the fix, and what approving it does beyond the commit."""
+    causes = [
+        Section(f"{r.id}, from {'a thread' if replies else 'CI'}", clip(r.finding.detail, 1200).splitlines())
+        for r in findings
+    ]
+    told = [f"replies to {r.id}: {text or 'Fixed in this commit.'}" for r, text in zip(findings, replies, strict=False)]
+    return [*causes, Section("Approving also", [f"pushes the commit to {destination}", *told], "warning")]
 
 
 def _no_change(fix: Build, raised: Raised) -> str:
