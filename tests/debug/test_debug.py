@@ -1,9 +1,12 @@
 """Every arrow from a bug to its pull request, and the proof."""
 
+import shlex
+
 import pytest
 from support.clis import by_role, install_cli
 from support.killing import each_kill
 from support.model_server import Result
+from support.planning import TWO_PHASES
 from support.scripted import shown
 from support.shipping import follow
 
@@ -126,8 +129,29 @@ def test_hand_off_gives_a_command_that_goes_on(buggy):
     buggy.drive("debug", "--file", "-", stdin="## Phases\nSettled in a chat", expect=3)
     command = buggy.drive("answer", "3", expect=0)["result"]["command"]
     assert_untouched(buggy)
-    buggy.sh(command, expect=3)
+    assert buggy.toprope(*shlex.split(command)[1:], "--json", expect=3).json["gate"]["commands"] == [
+        "check: sh sums.sh"
+    ]
+    assert "fails without the fix, and passes" in shown(buggy.approve(expect=3))
     assert "Turn the sign." in buggy.prompt("builder") and "Settled in a chat" in buggy.prompt("builder")
+
+
+def test_a_diagnosis_that_began_from_a_plan_is_fixed_and_proved_later_and_only_once(buggy):
+    buggy.write("plan.md", TWO_PHASES)
+    diagnose(buggy, "plan.md", "It sums wrongly", test_command="echo '```'\n\nsh sums.sh", test_files=["sums.sh"])
+    buggy.drive("answer", "stop", expect=0)
+    assert "and passes with it" in buggy.drive("implement", "--last", "--trust", expect=0)["result"]["text"]
+    assert buggy.committed_files() == ["add.sh", "sums.sh"]
+    buggy.agent("builder", "echo more > more.txt")
+    assert "proof" not in shown(buggy.drive("work", "--last", "Say more", "--quick", expect=3))
+
+
+def test_in_a_sandbox_the_checkout_is_left_alone(buggy):
+    run = diagnose(buggy, "2 and 2 make 0", "--sandbox", "sums")
+    assert "fails without the fix, and passes" in shown(buggy.approve(run["run"], expect=3))
+    buggy.approve(run["run"])
+    assert buggy.git("show", "--format=", "--name-only", "sums").split() == ["add.sh", "sums.sh"]
+    assert buggy.git("status", "--porcelain", "--branch") == "## main\n M notes.txt"
 
 
 def test_what_is_refused(buggy):

@@ -29,6 +29,7 @@ SPELLINGS = {
     "emphasis": lambda text: text.replace("| Pending |", "| ⏳ **Pending** (soon) |").replace("| P1 |", "| **P1** |"),
     "colon outside": lambda text: text.replace(":**", "**:"),
     "mixed levels": lambda text: text.replace("### P2", "## P2").replace("#### QA", "### QA"),
+    "a quotation": lambda text: re.sub("(?m)^", "> ", text) + "\n\n" + text,
     "rules": lambda text: text.replace("\n\n#### QA", "\n---\n#### QA") + "* * *\n",
     "front matter": lambda text: "---\ntype: feat\n---\n" + text,
     "examples": lambda text: text + "\n```md\n### P1 — Not one\n```\n<!--\n### P3 — Dropped\n-->\n",
@@ -180,6 +181,7 @@ def test_a_mangled_plan_is_refused_or_survives_a_change_of_status(text, edits):
 
 
 def test_a_brief_is_no_plan():
+    assert read(re.sub("(?m)^", "> ", TWO_PHASES)).plan.phases == []
     assert read("# Phase 2 of the move\n## Steps\n1. Open it\n2. Click\n\n```\nunclosed").plan.phases == []
 
 

@@ -46,5 +46,5 @@ def debug(words: tuple[str, ...], file: str | None, last: bool, branch: str, dri
         raise UsageError(f"{file} is empty.", f"Say what goes wrong: {_EXAMPLE}")
     issue = named and named[named.lastindex or 0]
     arguments = {"report": source.words, "issue": issue, "earlier": source.earlier, "branch": branch}
-    title = source.title or typed or source.words
+    title = typed if named else source.words or source.title
     return start(Request("debug", title, arguments, writes=False, roles=("scout", "debugger")), driving)

@@ -3,23 +3,18 @@
 from toprope.base.text import clip
 from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Outcome, Section
-from toprope.flows.changes.branching import BranchMode, begin_on_branch
-from toprope.flows.changes.change import FULL, Task
-from toprope.flows.changes.committing import approve_and_commit, committed_outcome
-from toprope.flows.changes.cycle import cycle, settle
-from toprope.flows.changes.proof import Prover
+from toprope.flows.changes.branching import BranchMode
 from toprope.flows.handoff import hand_off
 from toprope.flows.plan import plan
 from toprope.flows.planning.diagnosis import DEBUGGER, Diagnosis
 from toprope.flows.planning.documents import keep
 from toprope.flows.planning.plan_draft import flat
 from toprope.flows.planning.thinking import Interview, Matter, look_into
-from toprope.flows.roles import Finding
 from toprope.flows.scout import faults_in
 from toprope.flows.shipping.onward import go_on_to_ship
 from toprope.flows.trust import require_trust_to_read
+from toprope.flows.work import work
 from toprope.harness.prompts import data, paragraphs
-from toprope.project.config import Check
 from toprope.project.consent import Consents
 from toprope.vcs.gh import read_issue
 
@@ -35,7 +30,7 @@ def debug(
     diagnosis, choice = _diagnose(context, matter)
     document = _document(matter, diagnosis)
     if choice == FIX:
-        return _fix(context, matter, diagnosis, branch)
+        return _fix(context, diagnosis, document, branch)
     if choice == PLAN:
         return plan(context.child("plan"), diagnosis.title, document, branch=branch)
     if choice == HAND_OFF:
@@ -71,10 +66,10 @@ def _diagnose(context: Context, matter: Matter) -> tuple[Diagnosis, str]:
 
 
 def _document(matter: Matter, diagnosis: Diagnosis) -> str:
-    """The report is quoted, so that no heading in it is taken for a plan or a spec."""
-    report = "\n".join(f"> {line}" for line in matter.task.splitlines())
-    scout = "" if matter.scout in matter.earlier else matter.scout
-    return paragraphs(f"# {flat(diagnosis.title)}", report, diagnosis.markdown(), matter.earlier, scout)
+    """What led up to it is quoted, so that no heading there is taken for a plan or a diagnosis."""
+    known = paragraphs(matter.task, matter.earlier.replace(matter.spec, "").replace(matter.scout, ""), matter.exchanges)
+    quoted = "\n".join(f"> {line}".rstrip() for line in known.splitlines())
+    return paragraphs(f"# {flat(diagnosis.title)}", quoted, diagnosis.markdown(), matter.spec, matter.scout)
 
 
 def _fix_gate(context: Context, diagnosis: Diagnosis) -> Gate:
@@ -97,26 +92,12 @@ def _fix_gate(context: Context, diagnosis: Diagnosis) -> Gate:
 
 
 def _commands(context: Context, diagnosis: Diagnosis) -> list[str]:
-    own = [f"check: {check.run}" for check in _test(diagnosis)]
+    own = [f"check: {diagnosis.command}"] if diagnosis.command else []
     return list(dict.fromkeys([*own, *context.launch.project.commands]))
 
 
-def _test(diagnosis: Diagnosis) -> list[Check]:
-    return [Check(run=command)] if (command := diagnosis.test_command.replace("\0", "").strip()) else []
-
-
-def _fix(context: Context, matter: Matter, diagnosis: Diagnosis, branch: BranchMode) -> Outcome:
+def _fix(context: Context, diagnosis: Diagnosis, document: str, branch: BranchMode) -> Outcome:
     consents = Consents(context.workspace.identity, "command")
     context.step("consent", lambda: consents.give(_commands(context, diagnosis)), None)
     context.step("claim", context.claim_checkout, None)
-    begin_on_branch(context, diagnosis.title, branch)
-    criteria = ["The cause is mended, and not only the symptom.", "A regression test covers the bug."]
-    intent = paragraphs(diagnosis.title, diagnosis.markdown())
-    change = cycle(context, Task(intent, criteria, matter.prompt, _test(diagnosis)), FULL)
-    prover = Prover(context, change, _test(diagnosis) or context.launch.project.checks, diagnosis.test_files)
-    if (proof := prover.proof()).toothless:
-        wanted = "Add a test, apart from the fix, that fails on the bug itself and that this command runs."
-        change.raise_finding("proof", Finding("warning", "No test fails without the fix", f"{proof.verdict} {wanted}"))
-        settle(context, change)
-    change.before_gate = lambda: prover.proof().sections()
-    return go_on_to_ship(context, committed_outcome(change, approve_and_commit(context, change)))
+    return go_on_to_ship(context, work(context.child("work"), "", branch, earlier=document))

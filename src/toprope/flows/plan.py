@@ -40,7 +40,8 @@ def plan(
         pick = _pick(context, f"Wrote {path}. Pick one:", onward)
     if pick == STOP:
         name = shlex.quote(path or context.run.id)
-        hint = f"`toprope work {name}`, `toprope lfg {name}` or `toprope implement {name}` builds it."
+        others = "In place of `work`, `lfg` goes on to ship, and `implement` has no gate."
+        hint = f"Build it with: toprope work {name}\n{others}"
         return Outcome(hint, {"plan": approved, "path": path})
     context.step("claim", context.claim_checkout, None)
     if pick == WORK:

@@ -15,9 +15,13 @@ from toprope.flows.changes.change import Change, Paperwork, Policy, Task
 from toprope.flows.changes.committing import Record, approve_and_commit, committed_outcome, records_of_run
 from toprope.flows.changes.cycle import cycle, settle
 from toprope.flows.changes.flags import flags_for
+from toprope.flows.changes.proof import HEADING as PROOF
+from toprope.flows.changes.proof import Prover
 from toprope.flows.planning.aside import Built, bring_in, build_aside, can_build_aside
+from toprope.flows.planning.diagnosis import as_history, plan_to_fix
 from toprope.flows.planning.documents import keep
 from toprope.flows.planning.plan_file import PlanFile, parsed
+from toprope.flows.roles import Finding
 from toprope.flows.trust import require_trust
 from toprope.harness.prompts import paragraphs
 from toprope.project.config import Check
@@ -77,6 +81,8 @@ class PhaseLoop:
             reports.append(scope.step("phase", partial(self._finish, scope, phase), str))
             self.plan.statuses[phase.id] = "Built" if self.policy.unattended and phase.qa else "Done"
         records = context.step("commits", lambda: records_of_run(context.run.id), list[Record])
+        if self.plan.test_files is not None:
+            keep(context, as_history(paragraphs(self.plan.phases[0].text, self.plan.background)))
         following = next((phase.id for phase in self.plan.phases if not self._has(phase, "Done")), None)
         result = {"commits": [record for record in records if not record.private], "next_phase": following}
         return Outcome(paragraphs("\n".join(reports), self._onward()), result | {"plan": self.path})
@@ -114,9 +120,11 @@ class PhaseLoop:
         if phase.id:
             context.say(f"{phase} ({self.plan.phases.index(phase) + 1} of {len(self.plan.phases)})")
         change = self._change(context, phase)
+        if self.plan.test_files is not None:
+            _prove(context, change, self.plan.test_files)
         remarks = self._remarks(context, change) if self.policy.unattended else []
         committed = committed_outcome(change, approve_and_commit(context, change)).text
-        return "\n  ".join([f"{phase.id} {committed or 'is approved.'}".strip(), *remarks])
+        return "\n  ".join([f"{phase.id}: " * bool(phase.id) + (committed or "Approved."), *remarks])
 
     def _change(self, context: Context, phase: Phase) -> Change:
         task, built = self._task(phase), self._has(phase, "Built")
@@ -144,6 +152,7 @@ class PhaseLoop:
         return [
             *(f"Look twice: {flag}" for flag in context.step("flags", flags, list[str])),
             *(f"For you to verify: {check}" for check in change.manual_checks),
+            *change.evidence.get(PROOF, []),
             *map(str, change.suggestions),
             *change.notes,
         ]
@@ -160,10 +169,22 @@ class PhaseLoop:
         return f"Every phase of {self.path} is Done."
 
 
+def _prove(context: Context, change: Change, test_files: list[str]) -> None:
+    """A test that passes without the fix goes back to the builder once. Each later gate proves the change anew."""
+    prover = Prover(context, change, change.task.checks or context.launch.project.checks, test_files)
+    if (proof := prover.proof()).toothless:
+        wanted = "Add a test, apart from the fix, that fails on the bug itself and that this command runs."
+        change.raise_finding("proof", Finding("warning", "No test fails without the fix", f"{proof.verdict} {wanted}"))
+        settle(context, change)
+        prover.proof()
+    change.before_gate = lambda: prover.proof().sections()
+
+
 def _plan_in(brief: str, text: str, path: str | None) -> Plan:
     plan = parsed(text, path or "the plan").plan
     if not plan.phases:
-        return Plan("" if brief else plan.title, text if brief else "", [Phase("", "", brief or text)])
+        alone = Plan("" if brief else plan.title, text if brief else "", [Phase("", "", brief or text)])
+        return plan_to_fix(text, brief) or alone
     added = f"The user adds: {brief}" if brief else ""
     return replace(plan, phases=[replace(phase, text=paragraphs(phase.text, added)) for phase in plan.phases])
 

@@ -17,7 +17,7 @@ class Acceptance(Struct):
     def __str__(self) -> str:
         if not (command := (self.command or "").strip()):
             return flat(self.criterion)
-        ticks = "`" * (1 + max(map(len, re.findall("`+", command)), default=0))
+        ticks = ticks_around(command)
         code = f"{ticks} {command} {ticks}" if "`" in command else f"`{command}`"
         return f"{flat(self.criterion).rstrip('.')}, confirmed by {code}"
 
@@ -69,6 +69,10 @@ class Draft(Struct):
 def flat(text: str) -> str:
     """On one line, and unable to open a heading, a fence, a comment or a phase."""
     return re.sub(r"^(?=#|```|~~~|<!--|\*\*|__)", r"\\", " ".join(text.split()))
+
+
+def ticks_around(code: str, fewest: int = 1) -> str:
+    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", code))])
 
 
 def bullets(title: str, items: list[str]) -> str:

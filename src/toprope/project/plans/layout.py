@@ -74,10 +74,10 @@ def find_parts(lines: list[Line]) -> list[Part]:
 
 
 def find_tables(lines: list[Line]) -> list[Table]:
-    """Those that track phases or list QA rows. Blank lines between their rows do not end them."""
+    """Those that track phases or list QA rows. Blank lines between their rows do not end them. A quoted one is none."""
     tables, is_open = [], False
     for line in lines:
-        if "|" not in line.text or line.level:
+        if "|" not in line.text or line.level or line.text.lstrip().startswith(">"):
             is_open = is_open and not line.text.strip()
         elif columns := _header(line):
             tables.append(Table(line, columns, []))

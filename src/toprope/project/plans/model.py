@@ -33,6 +33,8 @@ class Plan(Struct):
     phases: list[Phase]
     statuses: Statuses = {}
     warnings: list[str] = []
+    test_files: list[str] | None = None
+    """Set for the fix of a bug, whose regression test is to be proved."""
 
     @property
     def commands(self) -> list[str]:

@@ -33,7 +33,7 @@ class PlanText:
         qa = [table for table in tables if "check" in table.columns and (parts or tracking)]
         tabled = {line.number for table in (*tracking, *qa) for line in (table.header, *table.lines)}
         for line in lines if parts else []:
-            if line.number not in tabled and re.match(r"(?i)[^|]{0,12}\|?\W*p\d+\W?q\d+\W*\|", line.text):
+            if line.number not in tabled and re.match(r"(?i)(?!\s*>)[^|]{0,12}\|?\W*p\d+\W?q\d+\W*\|", line.text):
                 raise self._error(line, "this QA row is in no table.", "Its table needs the columns ID, Check, Status.")
         for part in parts:
             self._read_part(part, tabled)
