@@ -2,6 +2,7 @@ import asyncio
 import os
 
 import pytest
+from support.planning import BUILD_PHASE, PLAN, plan_of
 from support.sandboxes import add
 from support.scripted import found
 from support.user import eventually
@@ -111,6 +112,18 @@ def test_an_open_run_is_followed_to_its_gate_in_a_narrow_terminal(repo, on_board
         assert "Files and checks" not in await sees(pilot, "count.txt")
 
     on_board(moves, size=(50, 20))
+
+
+def test_a_phase_built_beside_another_has_its_own_progress_and_checks(repo, on_board):
+    repo.write(PLAN, plan_of("none", "none"))
+    repo.agent("builder", BUILD_PHASE)
+    assert "P2 builder done" in repo.toprope("lfg", PLAN, "--jobs", 2, "--trust", expect=3).stderr
+
+    async def moves(pilot):
+        await pilot.press("enter")
+        assert "passed test -s P2" not in await sees(pilot, "passed test -s P1")
+
+    on_board(moves)
 
 
 def test_a_hunk_that_starts_inside_a_string_is_coloured_as_the_whole_file_is():

@@ -1,9 +1,10 @@
 """What the panes of a run's screen hold."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from msgspec import ValidationError, convert
@@ -11,6 +12,7 @@ from rich.console import RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
 
+from toprope.base.errors import TopropeError
 from toprope.base.text import duration, plural, printable
 from toprope.cli.board.diffs import drawn_diff
 from toprope.cli.board.rows import latest_jobs
@@ -19,7 +21,7 @@ from toprope.cli.evidence import RunChange, last_checks
 from toprope.cli.show import TONES, columns
 from toprope.engine.gates import Gate, Section
 from toprope.engine.runs import Run
-from toprope.flows.changes.change import Raised
+from toprope.flows.changes.change import CheckResult, Raised
 from toprope.vcs.diff import FileChange
 
 MAX_LEXED_BYTES = 200_000
@@ -51,18 +53,30 @@ def pages_of(run: Run, gate: Gate) -> list[Page]:
     """What can be read on the right: each file's diff, then each check's output, and the findings in full."""
     findings = _findings(gate)
     pages: list[Page] = []
-    if gate.files or ((gate.blocked or run.state == "done") and Path(run.checkout).exists()):
-        change = RunChange.of(run)
-        for file in change.files():
-            draw = partial(_diff_page, change, file.path, findings)
-            pages.append(Page(_file_label(file), Text(printable(str(file))), draw))
-    for check in last_checks(run):
+    if gate.files:
+        pages += _file_pages(run, findings)
+    elif gate.blocked or run.state == "done":
+        with suppress(TopropeError, OSError):  # Its checkout may be gone, or may never have been a repository.
+            pages += _file_pages(run, findings)
+    for check in _checks(run, gate):
         label = Text.assemble((f"{check.status} ", "red" if check.red else "green"), printable(check.command))
         pages.append(Page(label, label, partial(Text, printable(check.output) or "It printed nothing."), True))
     if findings:
         label = Text(plural(len(findings), "finding"), "yellow")
         pages.append(Page(label, label, partial(_findings_page, findings)))
     return pages
+
+
+def _file_pages(run: Run, findings: list[Raised]) -> Iterator[Page]:
+    change = RunChange.of(run)
+    for file in change.files():
+        yield Page(_file_label(file), Text(printable(str(file))), partial(_diff_page, change, file.path, findings))
+
+
+def _checks(run: Run, gate: Gate) -> list[CheckResult]:
+    """At a change's gate, only that change's: the run may have checked other phases too."""
+    own = [check["command"] for check in gate.details.get("checks", [])] if gate.kind == "code" else None
+    return [check for check in last_checks(run) if own is None or check.command in own]
 
 
 def _file_label(file: FileChange) -> Text:

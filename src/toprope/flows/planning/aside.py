@@ -1,5 +1,7 @@
 """Independent phases go through the cycle at once, each in a worktree, and then join the run's branch one by one."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +10,7 @@ from msgspec import Struct
 from toprope.base.paths import xdg_home
 from toprope.engine.context import Context
 from toprope.engine.gates import Section, Suspended
+from toprope.engine.progress import Activity, Progress
 from toprope.flows.changes.briefing import gather
 from toprope.flows.changes.building import build
 from toprope.flows.changes.change import Change, Policy, Raised, Task
@@ -39,6 +42,21 @@ class Joined(Struct):
     conflicts: list[str]
     as_reviewed: bool
     """The diff is, byte for byte, the one that the panel saw."""
+
+
+class _OfPhase(Progress):
+    """Tells the lines of one phase from those of the others."""
+
+    def __init__(self, id: str, progress: Progress) -> None:
+        self.id, self.progress = id, progress
+
+    def say(self, text: str) -> None:
+        self.progress.say(f"{self.id}: {text}")
+
+    @contextmanager
+    def activity(self, label: str) -> Iterator[Activity]:
+        with self.progress.activity(f"{self.id} {label}") as activity:
+            yield activity
 
 
 def can_build_aside(context: Context) -> bool:
@@ -93,6 +111,7 @@ def _build_one(context: Context, id: str, task: Task, policy: Policy) -> Built:
     def go_through_cycle() -> Built:
         inside = context.child("worktree", Workspace.at(folder))
         inside.env = context.env | replica_variables(folder)
+        inside.progress = _OfPhase(id, context.progress)
         try:
             change = cycle(inside, task, policy)
         except Suspended as suspended:
