@@ -184,6 +184,7 @@ def test_errors_point_at_the_users_line_and_a_mended_workflow_goes_on(repo):
     assert "from --input: size" in run(repo, "--input", '{"sise": 1}', expect=1)["reason"]
     assert "`size` does not fit" in run(repo, "--input", '{"size": []}', expect=1)["reason"]
     assert "not JSON" in run(repo, "--input", "{size: 1}", expect=2)["error"]
+    assert "no workflow" in run(repo, "--branch", "new", name="mien", expect=2)["error"] and not listed(repo)
 
 
 def test_a_malformed_gate_or_outcome_fails_its_own_run_and_no_other_command(repo):

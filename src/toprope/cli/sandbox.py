@@ -62,6 +62,8 @@ def add(
     """Make a branch's sandbox, and print its folder."""
     found = chosen_repository(repository)
     branch = _one(name, branch) or chosen_branch(found)
+    if base and branch in found.branches():
+        echo(f"{branch} exists already, so --base is not used.", err=True)
     threading.Thread(target=_warm_up, args=[found.root]).start()
     return _open(ensure_sandbox(found, branch, base), trust, as_json)
 
@@ -181,7 +183,7 @@ def restore(
         raise UsageError(f"No sandbox for `{wanted}` was removed here.", "See `toprope sandbox restore --list`.")
     saved = next((one for one in matches if one.files or one.commits), matches[0])
     restored = removing.restore(found, saved)
-    echo(f"Restored {saved} on {restored.branch}, from {saved.folder}.", err=True)
+    echo(f"Restored {restored.branch}, with {saved}, from {short_path(Path(saved.folder))}.", err=True)
     return _open(restored, trust, as_json)
 
 

@@ -14,6 +14,7 @@ from toprope.cli.output import at_terminal, echo, json_option, print_json
 from toprope.cli.places import choose, chosen_branch, chosen_repository, folder_for, place_option, repository_option
 from toprope.cli.show import columns
 from toprope.engine.driver import Request, refuse_agents
+from toprope.flows.changes.branching import branch_names
 from toprope.flows.custom.finding import Found, find_workflows, plain_name
 from toprope.flows.custom.typescript import require_bun
 from toprope.sandboxes.clones import find_repository
@@ -60,6 +61,8 @@ def run(
     found = chosen_repository(repository)
     if not branch and at_terminal() and not Path.cwd().is_relative_to(found.root):
         branch = chosen_branch(found)
+    if name and branch and branch not in branch_names(found):
+        _chosen_workflow(name, find_workflows(found))  # A mistyped name gets no new branch.
     folder = folder_for(found, branch)
     chosen = _chosen_workflow(name, find_workflows(Repository.at(folder)))
     if chosen.path.endswith(".ts"):

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from toprope.base.database import database
 from toprope.base.errors import TopropeError, UsageError
-from toprope.sandboxes.clones import known_repositories
+from toprope.sandboxes.clones import clones_folder, known_repositories
 from toprope.vcs.git import Git, GitError
 from toprope.vcs.worktrees import Worktree, list_worktrees
 
@@ -57,7 +57,10 @@ class Sandbox(Struct):
         """How a command names it."""
         import shlex
 
-        return shlex.join(["--repository", self.repository, "--branch", self.branch or self.name])
+        repository = self.repository.removeprefix(f"{clones_folder()}/")
+        return shlex.join(
+            ["--repository", self.repository if "/" in repository else repository, "--branch", self.branch or self.name]
+        )
 
     def mark_ready(self, ready: bool = True) -> None:
         self.ready = ready

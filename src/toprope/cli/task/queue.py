@@ -21,7 +21,14 @@ class State(click.Choice[str]):
         return "-".join(str(choice).lower().replace("_", " ").split())
 
 
-TASK_ID = click.IntRange(1, 2**62)
+def _task_id(text: str) -> int:
+    """An IntRange would show SQLite's largest number in the help."""
+    if not (text.isdecimal() and len(text) < 19):
+        raise ValueError(f"`{text}` is not a task's number.")
+    return int(text)
+
+
+TASK_ID = click.types.FuncParamType(_task_id)
 _STATE = State(get_args(TaskState))
 
 id_option = click.option("--id", "number", type=TASK_ID, metavar="ID", required=True, help="The task.")
@@ -39,7 +46,8 @@ def list_(state: str | None, repository: str | None, deleted: bool, as_json: boo
     if as_json:
         click.echo(encode({"tasks": found}))  # Not indented, which would take longer than all the rest.
     else:
-        echo("\n".join(task_lines(found)) or 'No tasks. Add one with `toprope task create "what to do"`.')
+        none = "No such tasks." if state or deleted else 'No tasks. Add one with `toprope task create "what to do"`.'
+        echo("\n".join(task_lines(found)) or none)
 
 
 @click.command(epilog="Example: toprope task get --id 3")

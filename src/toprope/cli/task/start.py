@@ -17,6 +17,7 @@ from toprope.base.paths import state_dir
 from toprope.base.text import one_line, plural
 from toprope.cli.options import Driving, as_flags, driving_options
 from toprope.cli.output import at_terminal, echo, print_json
+from toprope.cli.places import short_path
 from toprope.cli.sandbox_setup import trusted
 from toprope.cli.task.queue import TASK_ID, task_lines
 from toprope.engine.driver import refuse_agents
@@ -42,10 +43,10 @@ _EXIT_CODES = {"blocked": 4, "waiting": 3}
 def start(number: int | None, everything: bool, jobs: int, repository: str | None, driving: Driving) -> int:
     """Run a task, or the whole queue, each in its own sandbox."""
     refuse_agents()
-    if bool(number) == everything:
+    if (number is not None) == everything:
         raise UsageError("Give either --id or --all.", "`toprope task list` shows the ids.")
     flags = as_flags(driving.overrides)
-    if number:
+    if number is not None:
         task = tasks.get_task(number)
         task.require_startable()
         os.chdir(task.repository)
@@ -120,7 +121,7 @@ def _is_todo(task: Task) -> bool:
 
 def _drain_in_background(flags: list[str]) -> None:
     path = state_dir() / "queue.log"
-    with path.open("ab") as log:
+    with path.open("wb") as log:
         subprocess.Popen(
             [*TOPROPE, "task", "start", "--all", *flags],
             env=outside_sandboxes(dict(os.environ)),
@@ -129,7 +130,10 @@ def _drain_in_background(flags: list[str]) -> None:
             stderr=log,
             start_new_session=True,
         )
-    echo(f"The queue is worked in the background, with its log in {path}. `toprope board` follows it.", err=True)
+    echo(
+        f"The queue is worked in the background, with its log in {short_path(path)}. `toprope board` follows it.",
+        err=True,
+    )
 
 
 def _report(found: list[Task], errors: dict[int, str], as_json: bool) -> None:
