@@ -1,9 +1,8 @@
 """The end-of-turn hook, and reading a 200 MB transcript."""
 
-import statistics
 import time
 
-from measure import PYTHON, fresh, peak_megabytes, report, report_ratio, seconds
+from measure import PYTHON, fresh, medians, peak_megabytes, report, report_ratio, seconds
 from support.sessions import Session, learning, skill_text
 from support.user import eventually
 
@@ -32,21 +31,29 @@ def hook_seconds(repo, session):
     return taken
 
 
-with fresh() as repo:
-    learning(repo).toprope("learn", "on")
-    repo.write(".agents/skills/other/SKILL.md", skill_text("other"))
-    session = large_session(repo, "claude", one_turn=False)
-    for name, verdict in (("", {"recurs": False}), (", announcing a suggestion", None)):
-        pairs = []
-        for number in range(7):
-            repo.agent("skill-judge", verdict or {"recurs": True, "name": f"skill-{number}"})
-            pairs.append((hook_seconds(repo, session), seconds(repo, PYTHON)))
-        report_ratio(f"hook on a 200 MB transcript{name}", [*map(statistics.median, zip(*pairs[1:], strict=True))], 5)
-    report("skill audit over 200 MB: memory", peak_megabytes(repo, "skill", "audit"), 100, " MB")
-
-for harness in ("claude", "codex", "pi"):
+def hook():
     with fresh() as repo:
-        session = large_session(learning(repo), harness, one_turn=True)
-        peak = peak_megabytes(repo, "learn", session.path)
-        assert repo.calls("skill-judge") == 1
-        report(f"learn from one 200 MB turn of {harness}: memory", peak, 100, " MB")
+        learning(repo).toprope("learn", "on")
+        repo.write(".agents/skills/other/SKILL.md", skill_text("other"))
+        session = large_session(repo, "claude", one_turn=False)
+        for name, verdict in (("", {"recurs": False}), (", announcing a suggestion", None)):
+            pairs = []
+            for number in range(7):
+                repo.agent("skill-judge", verdict or {"recurs": True, "name": f"skill-{number}"})
+                pairs.append((hook_seconds(repo, session), seconds(repo, PYTHON)))
+            report_ratio(f"hook on a 200 MB transcript{name}", medians(pairs), 5)
+        report("skill audit over 200 MB: memory", peak_megabytes(repo, "skill", "audit"), 100, " MB")
+
+
+def reading():
+    for harness in ("claude", "codex", "pi"):
+        with fresh() as repo:
+            session = large_session(learning(repo), harness, one_turn=True)
+            peak = peak_megabytes(repo, "learn", session.path)
+            assert repo.calls("skill-judge") == 1
+            report(f"learn from one 200 MB turn of {harness}: memory", peak, 100, " MB")
+
+
+def main():
+    hook()
+    reading()

@@ -22,7 +22,7 @@ def status():
         with closing(sqlite3.connect(repo.home / ".local/state/toprope/toprope.db")) as database, database:
             database.execute(
                 "with recursive n(i) as (select 1 union all select i + 1 from n where i < 10000) insert into runs"
-                " select 'old' || i, workflow, title, checkout, null, 'done', launch, summary, i, i from runs, n"
+                " select 'old' || i, workflow, title, checkout, null, 'done', launch, summary, i, i, true from runs, n"
             )
         report_ratio("status, 10,000 runs / python", race(repo, ["toprope", "status"], runs=31), 6)
         report_ratio("status --all, 10,000 runs / python", race(repo, ["toprope", "status", "--all"], runs=31), 6)

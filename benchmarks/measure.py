@@ -44,6 +44,11 @@ def race(user, command, floor=PYTHON, *, runs=9, expect=0, after=lambda: None):
     for _ in range(runs + 1):
         pairs.append((seconds(user, command, expect), seconds(user, floor)))
         after()
+    return medians(pairs)
+
+
+def medians(pairs):
+    """The first pair is the warm-up."""
     return tuple(statistics.median(times) for times in zip(*pairs[1:], strict=True))
 
 
