@@ -52,6 +52,10 @@ def test_a_closed_pipe_ends_a_command_quietly(repo):
         assert repo.run("sh", "-c", f"toprope {command} | head -c 1").stderr == ""
 
 
+def test_an_endless_pipe_is_refused(repo):
+    assert "limit of 4 MB" in repo.run("sh", "-c", "yes | toprope work --file -", expect=2).stderr
+
+
 def test_no_color_leaves_a_terminal_without_colours(repo, terminal):
     terminal.type("NO_COLOR=1 toprope work Greet")
     terminal.wait_for("q later")

@@ -10,6 +10,8 @@ def write_atomically(path: Path, content: bytes) -> None:
     mode = path.stat().st_mode & 0o777 if path.exists() else 0o666
     try:
         with open(os.open(aside, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+            if path.exists():
+                os.fchmod(file.fileno(), mode)  # Which the umask may have cut.
             file.write(content)
         aside.replace(path)
     finally:

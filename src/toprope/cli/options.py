@@ -12,7 +12,7 @@ import click
 from msgspec import to_builtins
 
 from toprope.base.errors import UsageError
-from toprope.base.text import read_text
+from toprope.base.text import MAX_FILE_BYTES, read_text
 from toprope.cli.output import json_option
 from toprope.engine.launch import Overrides
 from toprope.project.config import Effort
@@ -121,7 +121,11 @@ def given_text(words: Sequence[str], file: str | None) -> str:
     if words and file:
         raise UsageError("The text was given both as words and by --file.", "Give one of them.")
     if file:
-        return (
-            sys.stdin.buffer.read().decode("utf-8-sig", "replace") if file == "-" else read_text(Path(file))
-        ).strip()
+        return (_piped_text() if file == "-" else read_text(Path(file))).strip()
     return " ".join(words).encode(errors="replace").decode().strip()
+
+
+def _piped_text() -> str:
+    if len(piped := sys.stdin.buffer.read(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
+        raise UsageError(f"The text on stdin is larger than the limit of {MAX_FILE_BYTES >> 20} MB.")
+    return piped.decode("utf-8-sig", "replace")

@@ -45,7 +45,7 @@ def ask_at_terminal(run: Run, gate: Gate) -> Answer | None:
         elif key == "e":
             message = (click.edit(message or gate.message or "", extension=".txt") or "").strip() or message
             echo(f"\n{message or gate.message}\n")
-        elif key and (answer := _answer(key, gate)):
+        elif key.isalpha() and (answer := _answer(key, gate)):
             answer.message, answer.via = message, "terminal"
             return answer
 
@@ -55,7 +55,8 @@ def _menu(gate: Gate) -> dict[str, str]:
     if gate.kind != "code":
         keys = {key: gate.choices[_KEYS[key][0]].split(";")[0] for key in keys}
     offered = {
-        ("o", "answer"): "answer" in gate.choices,
+        ("o", "answer"): "answer" in gate.choices and not gate.options,
+        (f"1-{len(gate.options)}", "pick an option"): "answer" in gate.choices and gate.options,
         ("d", "diff"): gate.files,
         ("e", "edit message"): gate.message,
         ("p", "pick suggestions"): gate.suggestions,

@@ -15,6 +15,8 @@ STATE_COLOURS = {"running": "blue", "waiting": "yellow", "blocked": "red", "done
 TONES = {"good": "green", "warning": "yellow", "bad": "red"}
 _EXIT_CODES = {"done": 0, "running": 3, "waiting": 3, "blocked": 4}
 _ARGUMENTS = {"revise": ' "what to change"', "answer": ' "your answer"', "waive": ' "the reason"'}
+_QUESTIONS = ("question", "picker")
+"""Gates that come one after another, where the costs would only push the question out of sight."""
 _FOR_THE_AGENT = "Show the user the text above in full, and stop. Run one of these only with the answer that they give."
 
 
@@ -85,7 +87,8 @@ def show_run(run: Run, as_json: bool, *, with_next: bool = True) -> None:
         _show_section(Section("Jobs (number, subagent if installed, brief)", columns(jobs)))
     elif text := summary.reason or (summary.outcome and summary.outcome.text):
         echo(f"\n{text}")
-    _show_section(Section("Agents", _usage_lines(run.usage())))
+    if not (summary.gate and summary.gate.kind in _QUESTIONS):
+        _show_section(Section("Agents", _usage_lines(run.usage())))
     steps = next_steps(run) if with_next else {}
     lines = columns([[command, effect] for command, effect in steps.items()])
     if any(len(line) + 2 > width() for line in lines):

@@ -116,7 +116,8 @@ def _is_on_base(repository: Repository, settings: GitSettings) -> bool:
 def name_from(title: str) -> str:
     """For a branch or a file."""
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", title.lower()))
-    return "-".join(words[:6])[:48].strip("-") or "change"
+    name = "-".join(words[:6])[:48].strip("-") or "change"
+    return re.sub(r"(-(a|an|and|for|in|of|on|that|the|to|with))+$", "", name) if words[6:] else name
 
 
 def free_name(title: str, taken: set[str]) -> str:
