@@ -12,10 +12,10 @@ import pytest
 from support.clis import link_program
 from support.user import SOURCE, TOOLS
 
+from toprope.base.chat import ALLOWED, CONFIRMED
 from toprope.cli.commands import GROUPS
 from toprope.cli.main import toprope
 from toprope.flows.chat.suite import SUITE
-from toprope.project.chat_rules import ALLOWED, CONFIRMED
 
 FLOWS = [*GROUPS["Flows"], "setup"]
 REPOSITORY = SOURCE.parent

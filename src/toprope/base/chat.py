@@ -1,8 +1,18 @@
-"""Whether a command was typed by a chat's agent, and whether that chat's sandbox is in its way."""
+"""Whether a command was typed by a chat's agent, what that agent may run, and whether its sandbox is in the way."""
 
 import os
 
 from toprope.base.errors import TopropeError
+
+ALLOWED = (
+    *("scout", "spec", "plan", "handoff", "work", "implement", "lfg", "debug"),
+    *("review", "simplify", "validate", "commit", "ship", "babysit", "compound", "handbook"),
+    *("status", "wait", "diff", "log", "verify", "revise", "resume", "submit", "cancel", "doctor"),
+)
+"""These pass no gate, and run only what the user has trusted."""
+
+CONFIRMED = ("approve", "answer", "waive", "trust", "setup", "persist", "learn")
+"""These speak for the user, or write outside the project."""
 
 MARKERS = ("CLAUDECODE", "CODEX_THREAD_ID", "PI_CODING_AGENT", "OPENCODE", "GEMINI_CLI")
 _WAYS_OUT = {
@@ -22,7 +32,7 @@ def in_chats_sandbox() -> bool:
 
 def escalation_advice() -> list[str]:
     """Under a rule that prompts, Codex still runs the confirmed command inside its sandbox."""
-    advice = "Ask for escalated permissions to run approve, answer, waive, trust, setup, persist or learn."
+    advice = f"Ask for escalated permissions to run any of: {', '.join(CONFIRMED)}."
     return [advice] if "CODEX_THREAD_ID" in os.environ else []
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from toprope.project.chat_rules import CONFIRMED
+from toprope.base.chat import CONFIRMED
 
 
 def main(arguments: list[str]) -> None:

@@ -55,7 +55,7 @@ def _run_lines(root: Path) -> list[str]:
     more = [f"Toprope: and {len(runs) - LISTED_RUNS} more."] * (len(runs) > LISTED_RUNS)
     advice = ["Tell the user. `toprope status` says what to do next; only they answer a gate."] * bool(runs)
     suggested = [
-        f"Toprope suggests: {printable(run.summary.reason or '')} The user can take it up with /toprope-learn."
+        f"Toprope suggests: {printable(run.summary.reason or '')} The user can take it up with the toprope-learn skill."
         for run in suggestions_here(root)[:1]
     ]
     return [*lines[:LISTED_RUNS], *more, *advice, *suggested]

@@ -12,7 +12,7 @@ HEADER = """\
 # Toprope's settings for this project. Every key is optional, and paths start at the folder above this one.
 # `toprope setup mode:check` says where they no longer fit.
 
-# harness: claude  # or codex, pi; by default the first that is installed
+# harness: claude  # or codex, pi, opencode, gemini; by default the first that is installed
 """
 
 

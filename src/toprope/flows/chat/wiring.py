@@ -3,13 +3,13 @@
 import json
 from pathlib import Path
 
+from toprope.base.chat import ALLOWED, CONFIRMED
 from toprope.base.paths import state_home
 from toprope.flows.chat.subagents import subagent_files
 from toprope.flows.chat.suite import SUITE, has_pi_package, plugin_folder
 from toprope.harness.json_entries import Entry
 from toprope.harness.places import PLACES
 from toprope.harness.settings import Addition, hook_entry
-from toprope.project.chat_rules import ALLOWED, CONFIRMED
 
 HOOK = "toprope hook start"
 HEADER = "# Written by `toprope setup`, and taken out by `toprope setup --remove`.\n"
