@@ -1,4 +1,5 @@
 import os
+import re
 
 import pytest
 from support.clis import install_cli
@@ -22,6 +23,33 @@ def cases(*variations):
 
 GOOD = {"prompt": "Release 1.7", "checks": sealed("1.7")}
 IDLE = {"prompt": "Release 1.8", "checks": [{"kind": "file_exists", "value": "app.txt"}]}
+SPEC = """# cut-release
+
+## Intent
+
+Releases.
+
+## Triggers
+
+- **SHOULD** apply when releasing
+
+## Behaviors
+
+### Behavior: Tag
+
+The agent SHALL tag.
+
+#### Scenario: A release
+
+- **WHEN** asked
+- **THEN** it is tagged
+
+## Constraints
+
+### Constraint: No push
+
+The agent MUST NOT push.
+"""
 JUDGED = {"prompt": "Release 1.9", "checks": [{"kind": "judge", "value": "It is released"}]}
 
 
@@ -38,11 +66,12 @@ def verdicts(run):
 
 
 def test_a_useful_skill_helps_and_is_saved_with_its_cases(repo):
-    repo.agent("case-author", cases(IDLE, JUDGED), cases(GOOD, IDLE))
+    repo.agent("case-author", cases(IDLE, JUDGED), cases(GOOD, IDLE) | {"setup": "touch ready"})
     repo.drive("learn", "--prove", expect=3)
     asked = repo.approve(expect=3)
     assert asked["reason"] == "Measure cut-release on 2 cases? That takes 12 agent runs."
     assert "prompt: Release 1.7" in shown(asked) and "1.8" not in shown(asked)
+    assert shown(asked).count("setup: touch ready") == 2
     assert all(why in repo.prompt("case-author", 2) for why in ("does nothing passes", "only `judge` checks"))
     assert "Seal the changelog" not in repo.prompt("case-author")
 
@@ -65,7 +94,12 @@ def test_a_useless_skill_does_not_help_and_the_user_still_decides(repo):
     repo.drive("answer", "prove", expect=3)
     assert "you declined the cases" in shown(repo.drive("answer", "no", expect=3))
     repo.drive("answer", "prove", expect=3)
-    assert verdicts(repo.approve(expect=3)) == {"replay": "inconclusive", "variation": "inconclusive"}
+    assert "their agent reports no cost" in shown(repo.approve("--max-usd", "1", expect=3))
+    repo.drive("answer", "prove", expect=3)
+    measured = repo.approve(expect=3)
+    assert verdicts(measured) == {"replay": "inconclusive", "variation": "inconclusive"}
+    assert "With the draft: shell: grep -q 1.7 SEALED" in shown(measured)
+    assert (measured["usage"]["roles"]["trial"]["jobs"], measured["usage"]["usd"]) == (12, None)
     repo.agent("skill-author", {"skill": skill_text()})
     assert "has changed since it was measured" in shown(repo.drive("revise", "Say how", expect=3))
     repo.approve()
@@ -76,6 +110,7 @@ def test_an_update_is_measured_against_the_old_version_in_a_real_agent(repo, mod
     install_cli(repo, "pi", model)
     repo.write(".skillet.yaml", "harness: pi")
     repo.write(f"{FOLDER}/SKILL.md", skill_text(description="The old way. Use when releasing."))
+    repo.write(f"{FOLDER}/spec.md", SPEC)
     repo.sh("git reflog expire --expire=all --all")
 
     def script(request):
@@ -85,9 +120,22 @@ def test_an_update_is_measured_against_the_old_version_in_a_real_agent(repo, mod
 
     model.script = script
     assert "There is no replay" in shown(repo.drive("learn", "--name", "cut-release", "--prove", expect=3))
+    assert "of 6 trials, at the run's limit of $0.3." in shown(repo.approve("--max-usd", "0.3", expect=3))
+    repo.drive("answer", "prove", "--max-usd", "5", expect=3)
     measured = repo.approve(expect=3)
     assert verdicts(measured) == {"variation": "hurts"}
     assert "Against the old version" in shown(measured) and "0% against 100%, tokens -50%" in shown(measured)
+    trials = measured["usage"]["roles"]["trial"]
+    assert (trials["jobs"], trials["usd"]) == (6, pytest.approx(0.12 * len(model.requests)))
+    assert "baseline: pass" in repo.toprope("log", "--full").stdout
+
+    repo.approve()
+    before, added, after = re.split("(?s)(### Behavior: Seal.*It is sealed.\n\n)", repo.read(f"{FOLDER}/spec.md"))
+    assert before + after == SPEC and after.startswith("## Constraints") and "SHALL seal it." in added
+    audited = repo.toprope("skill", "audit").stdout
+    assert "update hurts (-100%)" in audited and "toprope learn restore cut-release" in audited
+    repo.toprope("learn", "restore", "cut-release")
+    assert "not measured" in repo.toprope("skill", "audit").stdout
 
 
 def test_the_audit_counts_uses_finds_twins_and_deletes_nothing(repo):

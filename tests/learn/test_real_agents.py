@@ -49,7 +49,7 @@ class Pi:
             return Call("propose_skill", {"content": skill_text(self.name)})
         if "at most 8 lines" in last:
             self.may_recap.wait(60)
-            return Say(RECAP)
+            return Say(RECAP + "".join(f"\n\nZeile {number}" for number in range(3, 12)))
         return Call("write", {"path": "VERSION", "content": "1"}) if "Release 1" in last else Say("Done.")
 
     def send(self, **message):
@@ -89,6 +89,7 @@ def test_pi_judges_asks_proposes_edits_saves_and_recaps(repo, model, pi):
     assert pi.answer("select", "yes")["title"].startswith("Create skill cut-release?")
     pi.answer("editor", lambda dialog: dialog["prefill"].replace("Seal", "Close"))
     pi.expect("Du musst noch pushen.")
+    assert pi.expect('"message_end"')["message"]["content"][0]["text"].endswith("Zeile 7\nZeile 8")
     block = pi.expect('"customType": "toprope-skill"')["message"]["content"]
     assert block == f'🧩 Skill "cut-release" created\n   {SKILL}\n   Run /reload to use it.'
     assert repo.read(SKILL) == skill_text().replace("Seal", "Close")
@@ -143,6 +144,8 @@ def test_a_run_is_learned_from_through_its_builders_events_and_its_jobs_are_no_s
     assert "call: bash command: echo sealed > hello.txt" in judged(model)[0].text
     assert "No procedure recurs" in repo.drive("learn", "--history", expect=0)["result"]["text"]
     assert len(judged(model)) == 1
+    repo.write(SKILL, skill_text())
+    assert repo.toprope("skill", "audit", "--json").json["sessions"] == 1  # The builder's.
 
 
 def test_the_slash_command_learns_from_the_turn_before_it(repo, model):

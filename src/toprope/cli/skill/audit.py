@@ -48,6 +48,12 @@ def _cells(entry: "Entry") -> list[str]:
         entry.name,
         *(f"{number:,}" for number in (entry.listing_tokens, entry.body_tokens, entry.uses)),
         time.strftime("%Y-%m-%d", time.localtime(entry.last_used)) if entry.last_used else "never",
-        f"{entry.verdict.verdict} ({entry.verdict.lift:+.0%})" if entry.verdict else "not measured",
+        _last_verdict(entry),
         ", ".join(entry.near_duplicates),
     ]
+
+
+def _last_verdict(entry: "Entry") -> str:
+    kept = {"": entry.verdict, "update ": entry.update_verdict}
+    verdicts = [f"{label}{found.verdict} ({found.lift:+.0%})" for label, found in kept.items() if found]
+    return ", ".join(verdicts) or "not measured"

@@ -12,7 +12,8 @@ from toprope.evals.statistics import Estimate
 from toprope.evals.store import last_verdict
 from toprope.evals.transcript import skills_loaded
 from toprope.flows.capture.library import shown_path, skill_folders
-from toprope.flows.capture.sources import is_users
+from toprope.flows.capture.proof import update_verdict
+from toprope.flows.capture.sources import does_work, is_users
 from toprope.harness.events import Asked, Event, ToolCall
 from toprope.harness.transcripts.finding import transcripts_in
 from toprope.harness.transcripts.reader import Transcript
@@ -38,6 +39,8 @@ class Entry(Struct):
     sessions_since_written: int = 0
     near_duplicates: list[str] = []
     verdict: Estimate | None = None
+    update_verdict: Estimate | None = None
+    """Against the version that it replaced."""
     retire_because: list[str] = []
 
 
@@ -53,7 +56,7 @@ def audit(root: Path) -> tuple[list[Entry], int]:
     folders = skill_folders(root)
     manifests = {name: read_manifest(folder) for name, folder in folders.items()}
     words = {name: _words(manifest) for name, manifest in manifests.items()}
-    sessions = [*map(_session, transcripts_in(root))] if folders else []
+    sessions = [*map(_session, filter(does_work, transcripts_in(root)))] if folders else []
     entries = {name: _entry(name, folder, manifests[name], root, sessions) for name, folder in sorted(folders.items())}
     for entry in entries.values():
         twins = [
@@ -78,6 +81,7 @@ def _entry(name: str, folder: Path, manifest: Manifest | None, root: Path, sessi
         last_used=max(used, default=None),
         sessions_since_written=sum(session.attended and session.ended > written for session in sessions),
         verdict=last_verdict(folder),
+        update_verdict=update_verdict(folder),
     )
 
 
@@ -107,6 +111,8 @@ def _reasons(entry: Entry, twins: list[Entry], readable: bool) -> Iterator[str]:
         yield "its SKILL.md cannot be read"
     if entry.verdict and entry.verdict.verdict == "hurts":
         yield "its last eval says that it hurts"
+    if entry.update_verdict and entry.update_verdict.verdict == "hurts":
+        yield f"it did worse than the version before, which `toprope learn restore {entry.name}` brings back"
     if not entry.uses and entry.sessions_since_written >= ENOUGH_SESSIONS:
         yield f"none of the {entry.sessions_since_written} sessions since it was written loaded it"
     if twins and _standing(best := max(twins, key=_standing)) > _standing(entry):

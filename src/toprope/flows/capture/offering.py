@@ -2,7 +2,7 @@
 
 from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Outcome, Section
-from toprope.flows.capture.authoring import recap_request, write
+from toprope.flows.capture.authoring import RECAP_LINES, recap_request, write
 from toprope.flows.capture.declines import Declines
 from toprope.flows.capture.drafts import Draft
 from toprope.flows.capture.judging import Suggestion
@@ -75,8 +75,8 @@ def _save_unless_changed(context: Context, draft: Draft) -> str | None:
     if draft.installed() not in (draft.replaces, draft.text):
         return None
     block, memory = save(draft, context.workspace.root, context.run.id), Memory(context.workspace.identity)
-    if draft.proof and draft.proof.text == draft.text and not draft.replaces:
-        draft.proof.keep_verdict(draft.destination)
+    if draft.proof and draft.proof.text == draft.text:
+        draft.proof.keep_verdict(draft.destination, updates=bool(draft.replaces))
     for task in draft.tasks:
         memory.remember(task.id, Judgement(False, reason=f"Skill {draft.name} was already written from this task."))
     return block
@@ -90,4 +90,5 @@ def _saved(context: Context, draft: Draft, block: str, in_chat: bool) -> Outcome
         "recap": draft.recap,
         "block": block,
     }
-    return Outcome(paragraphs(draft.recap, block), facts | ({"brief": recap_request(draft)} if in_chat else {}))
+    for_chat = {"brief": recap_request(draft), "recap_lines": RECAP_LINES}
+    return Outcome(paragraphs(draft.recap, block), facts | (for_chat if in_chat else {}))

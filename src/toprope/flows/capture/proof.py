@@ -3,12 +3,16 @@
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.json import decode, encode
 
-from toprope.base.text import one_line
+from toprope.base.database import database
+from toprope.base.text import digest, one_line
 from toprope.engine.gates import Section
 from toprope.evals.reports import wording
 from toprope.evals.results import Comparison
+from toprope.evals.statistics import Estimate
 from toprope.evals.store import save_verdict
+from toprope.skills.layout import MANIFEST
 
 REPLAY, VARIATION = "replay", "variation"
 
@@ -47,7 +51,20 @@ class Proof(Struct):
         title = f"Against {'the old version' if updates else 'no skill'}, on these cases only"
         return Section(title if self.measures else "Proof", [*lines, *(one_line(note, 300) for note in self.notes)])
 
-    def keep_verdict(self, folder: Path) -> None:
-        """For `skill audit`."""
-        if VARIATION in self.measures and (estimate := self.measures[VARIATION].comparison.estimate):
+    def keep_verdict(self, folder: Path, updates: bool) -> None:
+        """For `skill audit`. A gain over the old version is no gain over no skill, so the two are kept apart."""
+        if not (estimate := VARIATION in self.measures and self.measures[VARIATION].comparison.estimate):
+            return
+        if updates:
+            row = str(folder), digest(self.text), encode(estimate)
+            database().write("insert or replace into update_verdicts values (?, ?, ?)", *row)
+        else:
             save_verdict(folder, estimate)
+
+
+def update_verdict(folder: Path) -> Estimate | None:
+    """Only while the SKILL.md that was measured is still in place."""
+    text = (folder / MANIFEST).read_text(encoding="utf-8", errors="replace")
+    query = "select estimate from update_verdicts where folder = ? and manifest = ?"
+    row = database().row(query, str(folder), digest(text))
+    return decode(row[0], type=Estimate) if row else None

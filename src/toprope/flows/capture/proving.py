@@ -12,9 +12,9 @@ from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Section
 from toprope.flows.capture.cases import CASE_AUTHOR, Cases, case_files, spec_text
 from toprope.flows.capture.drafts import Draft
-from toprope.flows.capture.proof import REPLAY, VARIATION, Measure, Proof
+from toprope.flows.capture.proof import REPLAY, VARIATION, Proof
 from toprope.flows.capture.sources import starting_commit
-from toprope.flows.capture.trials import TRIALS, measure, rejections
+from toprope.flows.capture.trials import TRIALS, Measured, measure, rejections
 from toprope.harness.prompts import data, paragraphs
 from toprope.skills.layout import MANIFEST, SPEC
 from toprope.skills.spec import read_spec
@@ -37,9 +37,7 @@ def prove(context: Context, draft: Draft) -> Proof:
         return Proof(draft.text, notes=["Not measured: you declined the cases."])
     draft.evidence = evidence
     draft.text = context.step("stamp", partial(_stamped, draft), str)
-    found = context.step(
-        "trials", _caught(partial(measure, context, draft)), tuple[dict[str, Measure], list[str]] | str
-    )
+    found = context.awaited("trials", partial(_or_why_not, measure, context, draft), Measured | str)
     return Proof(draft.text, notes=[f"Not measured: {found}"]) if isinstance(found, str) else Proof(draft.text, *found)
 
 
@@ -47,7 +45,7 @@ def _write_cases(context: Context, draft: Draft) -> Screened:
     session, follow_up = None, ""
     for _ in range(TRIES):
         response = context.agent(CASE_AUTHOR, draft.tasks[0].told(16_000), follow_up=follow_up, session=session)
-        screened = context.step("screen", _caught(partial(_screen, context, draft, response.value)), Screened | str)
+        screened = context.step("screen", partial(_or_why_not, _screen, context, draft, response.value), Screened | str)
         if isinstance(screened, str):
             return {}, [screened]
         evidence, rejected = screened
@@ -97,11 +95,8 @@ def _stamped(draft: Draft) -> str:
     return read_text(folder / MANIFEST)
 
 
-def _caught(action: Callable[[], T]) -> Callable[[], T | str]:
-    def attempt() -> T | str:
-        try:
-            return action()
-        except TopropeError as error:
-            return error.message
-
-    return attempt
+def _or_why_not(action: Callable[..., T], *arguments: object) -> T | str:
+    try:
+        return action(*arguments)
+    except TopropeError as error:
+        return error.message

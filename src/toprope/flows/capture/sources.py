@@ -78,9 +78,13 @@ def all_in(root: Path) -> Iterator[Finished]:
 
 def is_users(transcript: Transcript, *, headless: bool = False) -> bool:
     """Neither a subagent's, nor one of Toprope's own jobs."""
-    session, _, kind = transcript.header
-    wanted = kind == "attended" or (headless and kind == "headless")
-    return wanted and not database().row("select 1 from attempts where session = ?", session)
+    kind = transcript.header.kind
+    return (kind == "attended" or (headless and kind == "headless")) and not _role_of(transcript)
+
+
+def does_work(transcript: Transcript) -> bool:
+    """A job of Toprope's that reviews or rewrites a skill reads it without using it."""
+    return _role_of(transcript) in (None, *WORKING_ROLES)
 
 
 def starting_commit(task: Task, repository: Repository) -> str | None:
@@ -92,6 +96,11 @@ def starting_commit(task: Task, repository: Repository) -> str | None:
     )
     stops = (line.removesuffix("}").split(" HEAD@{") for line in (moves or "").splitlines())
     return next((commit for commit, time in stops if int(time) <= task.at), None)
+
+
+def _role_of(transcript: Transcript) -> str | None:
+    row = database().row("select role from attempts where session = ?", transcript.header.session)
+    return row[0] if row else None
 
 
 def _working_runs(root: Path, limit: int) -> list[Run]:

@@ -5,19 +5,26 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from toprope.base.paths import state_dir
+from toprope.base.text import plural
 from toprope.engine.context import Context
+from toprope.engine.journal import Journal, Step
 from toprope.evals import results
 from toprope.evals.dry import DryCase, dry_run
 from toprope.evals.evaluation import Evaluation, Options
 from toprope.evals.records import Rig, Trial
+from toprope.evals.scheduler import Series
 from toprope.evals.settings import load_settings
 from toprope.flows.capture.drafts import Draft
 from toprope.flows.capture.proof import REPLAY, VARIATION, Measure
-from toprope.harness.job import Agent
+from toprope.harness.job import Agent, Reply, Usage
+from toprope.harness.prompts import paragraphs
 from toprope.skills.cases import Case
 from toprope.skills.validation import Skill, load_valid
 
 TRIALS = 3
+TRIAL_ROLE = "trial"
+Measured = tuple[dict[str, Measure], list[str]]
+"""The replay and the variations apart, and what stood in the way, if anything did."""
 
 
 def rejections(context: Context, draft: Draft) -> dict[str, str]:
@@ -27,25 +34,69 @@ def rejections(context: Context, draft: Draft) -> dict[str, str]:
     return {case.id: why for case in tried if (why := _objection(case))}
 
 
-def measure(context: Context, draft: Draft) -> tuple[dict[str, Measure], list[str]]:
-    """The replay and the variations apart, and why trials ended in errors, if any did."""
-    (skill, cases), launch, root = _staged(draft), context.launch, context.workspace.root
+def measure(context: Context, draft: Draft, step: Step) -> Measured:
+    (skill, cases), agent = _staged(draft), _trial_agent(context)
     options = Options(
         TRIALS,
         baseline=True,
         against=str(draft.destination) if draft.replaces else None,
-        max_usd=launch.max_usd and launch.max_usd - context.journal.known_cost(),
-        repository=root,
+        max_usd=_money_left(context, agent),
+        repository=context.workspace.root,
     )
-    evaluation = Evaluation(skill, _rig(context, _trial_agent(context)), cases, options)
+    evaluation = Evaluation(skill, _rig(context, agent), cases, options)
     with context.progress.activity("trials") as activity:
-        evaluation.run(lambda _, done, planned: setattr(activity, "detail", f"{done} of {planned}"))
+
+        def progress(series: Series | None, done: int, planned: int) -> None:
+            activity.detail = f"{done} of {planned}"
+            if series:
+                _record(context.journal, step, agent, series)
+
+        context.journal.record(step, "started")
+        evaluation.run(progress)
         activity.result, activity.ok = "done", True
     ran = evaluation.results().cases
     groups = {kind: [case for case in ran if case.id.startswith(kind)] for kind in (REPLAY, VARIATION)}
-    errors = [trial.reason for case in ran for trial in _both_arms(case) if trial.status == "error"]
-    measures = {kind: _measure(group) for kind, group in groups.items() if group}
-    return measures, [*filter(None, [evaluation.stopped]), *errors[:1]]
+    notes = [_why_stopped(context, evaluation)] if evaluation.stopped else []
+    return {kind: _measure(group) for kind, group in groups.items() if group}, [*notes, *_obstacles(ran)]
+
+
+def _money_left(context: Context, agent: Agent) -> float | None:
+    """As for any job of a run, the limit cannot apply to an agent that reports no cost."""
+    earlier = [job for job in context.journal.attempts() if job.harness == agent.harness and job.outcome == "ok"]
+    if (limit := context.launch.max_usd) is None or any(job.usd is None for job in earlier):
+        return None
+    return limit - context.journal.known_cost()
+
+
+def _record(journal: Journal, step: Step, agent: Agent, series: Series) -> None:
+    """As a job of the run, so that its cost counts and `log` has its transcript."""
+    trial, attempt = series.trials[-1], journal.begin_attempt(step.key, TRIAL_ROLE, agent)
+    spent, case = trial.usage + trial.judge_usage, series.order.case
+    heading = f"{case.id}{', baseline' * series.order.is_baseline}: {trial.status}"
+    (attempt.folder / "transcript.txt").write_text(
+        paragraphs(heading, trial.reason, trial.transcript), encoding="utf-8", errors="replace"
+    )
+    reply = Reply(model=agent.model, usage=Usage(spent.tokens_in, spent.tokens_out, spent.usd))
+    attempt.finish("error" if trial.status == "error" else "ok", reply, trial.duration_ms / 1000)
+
+
+def _why_stopped(context: Context, evaluation: Evaluation) -> str:
+    stopped = f"Stopped after {evaluation.done} of {plural(evaluation.planned, 'trial')}"
+    if evaluation.spent_usd < (evaluation.options.max_usd or 0):
+        return f"{stopped}, since their agent reports no cost. Prove it again to go on without the run's limit."
+    return f"{stopped}, at the run's limit of ${context.launch.max_usd:g}. Prove it again with a higher --max-usd."
+
+
+def _obstacles(cases: list[results.CaseResult]) -> list[str]:
+    """A case that nothing passes may be at fault itself, and then says nothing of the draft."""
+    errors = [trial.reason for case in cases for trial in _both_arms(case) if trial.status == "error"]
+    unpassed = [
+        f"No trial passed {case.id}. With the draft: {failed.reason}"
+        for case in cases
+        if all(trial.status != "pass" for trial in _both_arms(case))
+        and (failed := next((trial for trial in case.trials if trial.status == "fail"), None))
+    ]
+    return [*errors[:1], *unpassed]
 
 
 def _trial_agent(context: Context) -> Agent:

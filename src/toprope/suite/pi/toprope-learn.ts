@@ -9,7 +9,7 @@ const MISSING = "`toprope` is not on PATH.";
 export default function (pi: ExtensionAPI) {
   let judging: AbortController | undefined;
   let writing: any; // The run whose draft the agent is writing.
-  let block: string | undefined; // Shown under the recap.
+  let saved: any; // The result whose recap the agent is writing.
 
   const offerTool = (on: boolean) =>
     pi.setActiveTools([...pi.getActiveTools().filter((name) => name !== TOOL), ...(on ? [TOOL] : [])]);
@@ -69,7 +69,7 @@ export default function (pi: ExtensionAPI) {
       const { file, id } = writing.gate;
       await writeFile(file, content.trim() || "(empty)");
       const run = await follow(ctx, await toprope(ctx, "answer", writing.run, "--file", file, "--gate", id));
-      block = run.result?.block;
+      saved = run.result?.block && run.result;
       return { content: [{ type: "text", text: run.gate?.brief ?? run.result?.brief ?? ending(run) }], details: {} };
     },
   });
@@ -85,18 +85,26 @@ export default function (pi: ExtensionAPI) {
 
   const dropWhatIsPending = () => {
     judging?.abort();
-    block = undefined;
+    saved = undefined;
   };
   pi.on("session_start", () => offerTool(false));
   pi.on("input", dropWhatIsPending);
   pi.on("session_shutdown", dropWhatIsPending);
 
+  pi.on("message_end", ({ message }) => {
+    if (!saved || message.role !== "assistant" || message.stopReason !== "stop") return;
+    const lines = message.content.flatMap((part) => (part.type === "text" ? part.text.split("\n") : []));
+    const text = lines.filter((line) => line.trim()).slice(0, saved.recap_lines).join("\n");
+    const others = message.content.filter((part) => part.type !== "text");
+    if (text) return { message: { ...message, content: [...others, { type: "text", text }] } };
+  });
+
   pi.on("agent_settled", async (event, ctx) => {
     const transcript = ctx.sessionManager.getSessionFile();
     if (writing) await toprope(ctx, "cancel", writing.run);
-    const content = `${block}\n   Run /reload to use it.`;
-    if (block) pi.sendMessage({ customType: "toprope-skill", content, display: true });
-    writing = block = undefined;
+    const content = `${saved?.block}\n   Run /reload to use it.`;
+    if (saved) pi.sendMessage({ customType: "toprope-skill", content, display: true });
+    writing = saved = undefined;
     offerTool(false);
     // Not awaited, so that the user can type on.
     if (ctx.hasUI && transcript && !event.aborted) suggest(ctx, transcript).catch(() => {});
