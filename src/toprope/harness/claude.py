@@ -7,9 +7,9 @@ import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Raw, Struct, field
+from msgspec import Meta, Raw, Struct, field
 from msgspec.json import Decoder
 
 from toprope.base.confinement import has_bubblewrap, write_confined
@@ -52,7 +52,7 @@ class Message(Struct):
 
 class RateLimit(Struct, rename="camel"):
     status: str = ""
-    resets_at: float | None = None
+    resets_at: Annotated[float, Meta(ge=0, lt=1e11)] | None = None
 
 
 class Row(Struct):

@@ -1,6 +1,7 @@
 """Gemini CLI. It has no setting for effort, and reports no cost."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
@@ -57,7 +58,10 @@ class Gemini(Unsandboxed):
         HomeFile(".gemini/settings.json", ("security", "model", "privacy")),
     )
 
-    last_message = ""
+    @cached_property
+    def pieces(self) -> list[str]:
+        """Of the message that is coming in."""
+        return []
 
     def command(self, prompt: str) -> list[str]:
         job, policy = self.job, self.scratch / "reading.toml"
@@ -93,19 +97,19 @@ class Gemini(Unsandboxed):
             case "init":
                 yield Started(row.session_id, row.model)
             case "message" if row.role == "assistant":
-                self.last_message += row.content
+                self.pieces.append(row.content)
             case "tool_use":
                 yield from self._flush()
                 yield ToolCall(row.tool_name, tool_arguments(row.parameters))
             case "tool_result":
                 yield ToolResult(row.output or row.error.message)
             case "result":
-                answer, problem = self.last_message, row.error.message or row.status
+                answer, problem = "".join(self.pieces), row.error.message or row.status
                 yield from self._flush()
                 yield Spent(Usage(row.stats.input_tokens, row.stats.output_tokens))
                 yield Answered(answer) if row.status == "success" else Failed(failure_kind(problem), problem)
 
     def _flush(self) -> list[Said]:
-        """A message comes in pieces."""
-        said, self.last_message = self.last_message, ""
+        said = "".join(self.pieces)
+        self.pieces.clear()
         return [Said(said)] if said else []

@@ -40,6 +40,11 @@ class Usage(Struct, frozen=True):
     usd: float | None = None
     """None when the harness does not say."""
 
+    @property
+    def is_plausible(self) -> bool:
+        """The numbers come from whatever server the CLI was pointed at."""
+        return all(0 <= number < 1e12 for number in (self.tokens_in, self.tokens_out, self.usd or 0))
+
     def __add__(self, other: "Usage") -> "Usage":
         usd = None if self.usd is None and other.usd is None else (self.usd or 0) + (other.usd or 0)
         return Usage(self.tokens_in + other.tokens_in, self.tokens_out + other.tokens_out, usd)

@@ -10,6 +10,8 @@ import msgspec
 from toprope.harness.job import JobFailedError, Reply
 
 MAX_OBJECT_STARTS = 2000
+LONG_OBJECT = 10_000
+"""Characters. A broken object this long is passed over whole, not read again from each brace within it."""
 
 
 def schema_for(result: type, *, all_required: bool) -> dict[str, Any]:
@@ -41,7 +43,7 @@ def decode_result(reply: Reply, result: type, delivered: bytes = b"") -> object:
         raise JobFailedError("malformed", "its answer holds no JSON object", reply)
     try:
         return msgspec.json.decode(found, type=result)
-    except (msgspec.DecodeError, RecursionError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise JobFailedError("malformed", f"its answer does not fit the schema: {error}", reply) from None
 
 
@@ -51,7 +53,9 @@ def last_json_object(text: str) -> str | None:
         if start >= end:
             try:
                 _, end = decoder.raw_decode(text, start)
+                found = text[start:end]
+            except json.JSONDecodeError as error:
+                end = error.pos if error.pos - start > LONG_OBJECT else end
             except (ValueError, RecursionError):
                 continue
-            found = text[start:end]
     return found

@@ -21,6 +21,7 @@ from toprope.harness.results import decode_result, schema_for
 
 MAX_TRANSCRIPT_BYTES = 32 << 20
 
+_SESSION_ID = re.compile(r"\w[\w.:-]{0,200}")  # It becomes an argument of the command that resumes the session.
 _REFUSALS = {
     "access.write": re.compile(r"Read-only file system|EROFS|confines the file tools|access\.write"),
     "access.network": re.compile(
@@ -108,7 +109,7 @@ class _Listener:
         self.reply.value = (
             decode_result(self.reply, self.job.role.result, bytes(ending.value)) if self.harness.typed else ending.text
         )
-        self._notice_refusals(ending.text + bytes(ending.value).decode())
+        self._notice_refusals(ending.text + bytes(ending.value).decode(errors="replace"))
         return self.reply
 
     def _read(self, line: bytes) -> None:
@@ -123,13 +124,14 @@ class _Listener:
         reply = self.reply
         match event:
             case Started():
-                reply.session, reply.model = event.session or reply.session, event.model or reply.model
+                reply.session = event.session if _SESSION_ID.fullmatch(event.session or "") else reply.session
+                reply.model = event.model or reply.model
             case ToolCall():
                 reply.tool_calls += 1
                 self.ending = None
             case ToolResult():
                 self._notice_refusals(event.text)
-            case Spent():
+            case Spent() if event.usage.is_plausible:
                 reply.usage = event.usage
                 if (
                     self.job.max_usd is not None

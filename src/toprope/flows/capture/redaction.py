@@ -16,7 +16,9 @@ class Redactor:
         self.root = root
         self.secrets = secrets_in_environment().union(*map(find_secrets, texts))
         for text in private:
-            self.secrets |= find_secrets(text) | set(re.findall(r"""=["']?((?=[^\s\\]*\d)[\w+/!#%*@^-]{12,})""", text))
+            self.secrets |= find_secrets(text) | set(
+                re.findall(r"""=["']?((?=[^\s\\]{0,200}\d)[\w+/!#%*@^-]{12,})""", text)
+            )
 
     def __call__(self, text: str) -> str:
         text = re.sub(_whole_path(self.root), "<project>", without_secrets(text, self.secrets))

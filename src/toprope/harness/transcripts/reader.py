@@ -113,7 +113,7 @@ def lines_backwards(path: Path) -> Iterator[bytes]:
 
 
 def asked(text: str, at: datetime | None) -> list[Event]:
-    return [Asked(text, at.timestamp() if at else None)] if text.strip() else []
+    return [Asked(text, at.timestamp() if at and at.tzinfo else None)] if text.strip() else []
 
 
 def agent_home(variable: str, default: str) -> Path:

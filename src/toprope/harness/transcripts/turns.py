@@ -38,7 +38,7 @@ class Turn:
             case ToolCall():
                 self.tool_calls += 1
                 if event.name.lower() in EDITING_TOOLS:
-                    self.files |= {str(value) for key, value in event.arguments.items() if key.endswith("path")}
+                    self.files |= {str(value) for key, value in event.arguments.items() if key.lower().endswith("path")}
                 self._keep(
                     "call", " ".join([event.name, *(f"{key}: {value}" for key, value in event.arguments.items())])
                 )
