@@ -13,6 +13,7 @@ from toprope.flows.changes.checks import missing_programs
 from toprope.flows.chat.offer import offer_suite, remove_suite
 from toprope.flows.chat.suite import ScopeName, check_installs
 from toprope.flows.planning.pages import Page, page_sections, read_page, write_pages
+from toprope.harness.prompts import paragraphs
 from toprope.project.config_text import HEADER, is_set, with_setting
 from toprope.project.consent import Consents
 from toprope.project.drift import drift
@@ -37,8 +38,8 @@ def setup(context: Context, scope: ScopeName | None = None, subagents: bool = Fa
     proposal = _configure(context)
     page = proposal.page
     lines = [str(page) if page.text != page.before else f"{page.path} needs nothing added.", *proposal.drift]
-    lines += offer_suite(context.child("suite"), checkout, scope, subagents)
-    return Outcome("\n".join(lines), {"config": str(Path(proposal.root, page.path)), "drift": proposal.drift})
+    text = paragraphs("\n".join(lines), *offer_suite(context.child("suite"), checkout, scope, subagents))
+    return Outcome(text, {"config": str(Path(proposal.root, page.path)), "drift": proposal.drift})
 
 
 def check_setup(directory: Path) -> tuple[Project, list[str]]:

@@ -15,23 +15,26 @@ _SCOPES: dict[str, ScopeName | None] = {"user (recommended)": "user", "project":
 _AFTERWARDS = {
     "claude": "In a new Claude Code chat, type /toprope-plan and a task.",
     "codex": "In Codex, trust the hook under /hooks, then type $toprope-plan and a task.",
+    "pi": "In a new pi chat, type /toprope-plan and a task.",
+    "opencode": "In a new OpenCode chat, type /toprope-plan and a task.",
+    "gemini": "In a new Gemini CLI chat, ask it to use toprope-plan for a task.",
 }
 
 
 def offer_suite(context: Context, root: Path, scope: ScopeName | None, subagents: bool) -> list[str]:
-    """Gives lines for the outcome."""
+    """Gives paragraphs for the outcome."""
     if not (agents := context.step("agents", present_agents, list[str])):
         return ["No agent CLI was found, so no skills were installed."]
-    config, lines = context.config, []
+    config, lines, is_new = context.config, [], False
     subagents = subagents or "host" in (config.harness, *(role.harness for role in config.roles.values()))
     for name in [scope] if scope else _installed(context, root) or _ask_scope(context, root):
         install = Install(scopes(root).get(name) or scopes(root)["user"], subagents)
         changed, said = _carry_out(context.child(name), install, f"Install Toprope's skills in {name} scope?")
-        lines += said
+        lines, is_new = lines + said, is_new or changed
         if changed and not install.scope.is_user:
             lines += _offer_commit(context.child("commit"), install)
-        lines += [advice for agent, advice in _AFTERWARDS.items() if changed and agent in agents]
-    return [*context.step("installs", lambda: describe_installs(root), list[str]), *lines]
+    installs = context.step("installs", lambda: describe_installs(root), list[str])
+    return ["\n".join(group) for group in (lines, installs, [_AFTERWARDS[agent] for agent in agents if is_new])]
 
 
 def remove_suite(context: Context, root: Path, scope: ScopeName | None) -> list[str]:
@@ -82,14 +85,15 @@ def _carry_out(context: Context, install: Install, title: str) -> tuple[bool, li
         context.say("The settings were edited since they were shown, so they are read again.")
         return _carry_out(context, install, title)
     verb = "Took Toprope out of" if install.removing else "Wrote"
-    files = [f"{verb} {file}." for file in changes.diffs if choice != SKILLS_ONLY and not _is_bundled(file)]
+    places = dict.fromkeys(f"{Path(file).parent}/toprope*" if _is_bundled(file) else file for file in changes.diffs)
+    files = [f"{verb} {place}." for place in places if choice != SKILLS_ONLY]
     return True, ["Removed the skills."] * bool(install.removing and changes.skills) + files + changes.skipped
 
 
 def _gate(title: str, changes: Changes, install: Install) -> Gate:
     sections = [Section("", [changes.skills] * bool(changes.skills))]
     sections += [Section(file, diff) for file, diff in changes.diffs.items() if not _is_bundled(file)]
-    sections.append(Section("Whole files", [file for file in changes.diffs if _is_bundled(file)]))
+    sections.append(Section("Files of Toprope's own", [file for file in changes.diffs if _is_bundled(file)]))
     sections.append(Section("Look twice", changes.skipped, "warning"))
     choices: Choices = {"approve": "make these changes", "answer": "make fewer"}
     options = [NOTHING] if install.removing else [SKILLS_ONLY, NOTHING]
