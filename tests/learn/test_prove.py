@@ -5,23 +5,11 @@ import pytest
 from support.clis import install_cli
 from support.model_server import Say, Shell
 from support.scripted import shown
-from support.sessions import Session, learning, skill_text
+from support.sessions import GOOD, Session, cases, learning, skill_text
 
 FOLDER = ".agents/skills/cut-release"
 # It releases the version that it is asked for, if the skill tells it how and it stands on the task's first commit.
 TRIAL_AGENT = "grep -qs Seal .skillet/skill/SKILL.md && test ! -e later.txt && grep -o '1[.][0-9]' > SEALED; echo done"
-
-
-def sealed(version):
-    return [{"kind": "shell", "value": f"grep -q {version} SEALED"}]
-
-
-def cases(*variations):
-    about = {"intent": "Releases.", "trigger": "asked to release", "behavior": "Seal", "requirement": "seal it."}
-    return about | {"outcome": "It is sealed.", "replay": sealed("1.2"), "variations": list(variations)}
-
-
-GOOD = {"prompt": "Release 1.7", "checks": sealed("1.7")}
 IDLE = {"prompt": "Release 1.8", "checks": [{"kind": "file_exists", "value": "app.txt"}]}
 SPEC = """# cut-release
 

@@ -9,7 +9,7 @@ from support.chats import CHATS
 from support.clis import by_role, install_cli
 from support.model_server import Call, Result, Say, Shell
 from support.scripted import shown
-from support.sessions import RECAP, RECURS, skill_text
+from support.sessions import GOOD, RECAP, RECURS, cases, skill_text
 from support.user import SOURCE, eventually
 
 SKILL = ".agents/skills/cut-release/SKILL.md"
@@ -45,6 +45,8 @@ class Pi:
             return Result(RECURS | {"name": self.name})
         if "Toprope's skill-author" in last:
             return Call("propose_skill", {"content": "No frontmatter"})
+        if "Toprope's case-author" in last:
+            return Result(cases(GOOD))
         if "cannot be used" in last:
             return Call("propose_skill", {"content": skill_text(self.name)})
         if "at most 8 lines" in last:
@@ -97,8 +99,10 @@ def test_pi_judges_asks_proposes_edits_saves_and_recaps(repo, model, pi):
 
     pi.name = "cancelled"
     pi.type("Release 1.3")
-    pi.answer("select", "yes")
-    pi.answer("editor", None)
+    repo.write(".skillet.yaml", "harness: {command: echo 1.2 1.7 > SEALED; echo done}")
+    pi.answer("select", "prove")
+    assert "That takes 12 agent runs." in pi.answer("select", "yes")["title"]
+    assert "variations  inconclusive: lift +0%" in pi.answer("editor", None)["prefill"]
     pi.expect("Discarded.")
     pi.expect("agent_settled")
 
@@ -148,13 +152,15 @@ def test_a_run_is_learned_from_through_its_builders_events_and_its_jobs_are_no_s
     assert repo.toprope("skill", "audit", "--json").json["sessions"] == 1  # The builder's.
 
 
-def test_the_slash_command_learns_from_the_turn_before_it(repo, model):
-    install_cli(repo, "claude", model)
+@pytest.mark.parametrize("cli", ["claude", "codex"])
+def test_the_slash_command_learns_from_the_turn_before_it(repo, model, cli):
+    install_cli(repo, cli, model)
     repo.toprope("setup", "--scope", "user", "--trust")
-    moves = [*[Shell("echo step")] * 5, Say("Released."), Shell("toprope learn"), Say("It asks.")]
+    escalated = {"cmd": "toprope learn", "sandbox_permissions": "require_escalated", "justification": "To learn."}
+    learn = Call("exec_command", escalated) if cli == "codex" else Shell("toprope learn")
+    moves = [*[Shell("echo step")] * 5, Say("Released."), learn, Say("It asks.")]
     model.script = lambda request: five_commands(request) if request.role else moves.pop(0)
-    with CHATS["claude"](repo) as chat:
-        chat.agrees = True
+    with CHATS[cli](repo) as chat:
         chat.say("Release 1.2")
         chat.say("/toprope-learn")
     assert "write no skill yourself" in model.requests[-1].text and "Release 1.2" in judged(model)[0].text

@@ -17,6 +17,18 @@ def skill_text(name="cut-release", body="1. Seal the changelog.", description="C
     return f"---\nname: {name}\ndescription: {description}\n---\n\n{body}\n"
 
 
+def sealed(version):
+    return [{"kind": "shell", "value": f"grep -q {version} SEALED"}]
+
+
+def cases(*variations):
+    about = {"intent": "Releases.", "trigger": "asked to release", "behavior": "Seal", "requirement": "seal it."}
+    return about | {"outcome": "It is sealed.", "replay": sealed("1.2"), "variations": list(variations)}
+
+
+GOOD = {"prompt": "Release 1.7", "checks": sealed("1.7")}
+
+
 def learning(repo):
     repo.agent("skill-judge", RECURS)
     repo.agent("skill-author", {"skill": skill_text(), "recap": RECAP})

@@ -1,6 +1,7 @@
 // Shows the gates of `toprope learn` as pi's dialogs. What is judged, asked, checked and saved is decided there.
 import { readFile, writeFile } from "node:fs/promises";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { Text } from "@earendil-works/pi-tui";
 import { Type } from "typebox";
 
 const TOOL = "propose_skill";
@@ -70,8 +71,10 @@ export default function (pi: ExtensionAPI) {
       await writeFile(file, content.trim() || "(empty)");
       const run = await follow(ctx, await toprope(ctx, "answer", writing.run, "--file", file, "--gate", id));
       saved = run.result?.block && run.result;
-      return { content: [{ type: "text", text: run.gate?.brief ?? run.result?.brief ?? ending(run) }], details: {} };
+      const brief = run.gate?.brief ?? run.result?.brief; // For the agent alone.
+      return { content: [{ type: "text", text: brief ?? ending(run) }], details: { shown: brief ? "" : ending(run) } };
     },
+    renderResult: ({ details }: any) => new Text(details?.shown ?? "", 0, 0),
   });
 
   pi.registerCommand("auto-skill", {
