@@ -34,6 +34,20 @@ def test_mode_auto_from_a_chat_fixes_nothing_until_the_user_allows_it(repo):
     assert repo.calls("builder") == 1
 
 
+def test_a_chat_may_lower_the_budget_and_only_the_user_raises_it(repo):
+    repo.configure(limits={"run_usd": 5})
+    assert repo.work("--quick", "--max-usd", "2", env=CHAT)["gate"]["kind"] == "code"
+    assert "raise the run's limit to $3" in shown(repo.drive("resume", "--max-usd", "3", expect=3, env=CHAT))
+
+
+def test_ship_from_a_chat_merges_only_on_the_users_word(repo):
+    repo.add_remote()
+    repo.sh("git switch -qc greet; git commit -q --allow-empty -m Greet")
+    asked = shown(repo.drive("ship", "mode:auto", "merge:on", "delete-branch:on", expect=3, env=CHAT))
+    assert all(token in asked for token in ("mode:auto", "merge:on", "delete-branch:on"))
+    assert repo.drive("resume", expect=3, env=CHAT)["gate"]["kind"] == "ship"
+
+
 def test_a_terminal_that_an_agent_made_is_no_prompt(repo):
     in_terminal = "import pty, sys; sys.exit(pty.spawn(['toprope', 'work', '--quick', 'Greet']) >> 8)"
     done = repo.run("python3", "-c", in_terminal, stdin="a\n" * 3, env=CHAT, expect=3, timeout=60)

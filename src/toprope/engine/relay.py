@@ -1,4 +1,4 @@
-"""Flags that skip a question or widen access count only once the user confirms them, if a chat's agent gave them.
+"""Flags that skip a question, or widen access or a budget, wait for the user's word if a chat's agent gave them.
 
 An agent's permission rules can match a subcommand, but not a flag.
 """
@@ -29,9 +29,10 @@ def hold_overrides(launch: Launch, overrides: Overrides) -> Overrides:
     """Gives those that may apply at once."""
     if not in_chat():
         return overrides
-    held = Overrides(trust=overrides.trust, network=overrides.network, write=overrides.write)
+    raised = overrides.max_usd if launch.max_usd and (overrides.max_usd or 0) > launch.max_usd else None
+    held = Overrides(max_usd=raised, trust=overrides.trust, network=overrides.network, write=overrides.write)
     launch.held_overrides = launch.held_overrides.updated(held)
-    return replace(overrides, trust=False, network=False, write=())
+    return replace(overrides, max_usd=None if raised else overrides.max_usd, trust=False, network=False, write=())
 
 
 def confirm_held(context: Context) -> None:
@@ -62,6 +63,8 @@ def _describe(launch: Launch) -> list[str]:
     return [
         *(_ARGUMENTS[name][1] for name in launch.held_arguments),
         *[f"--trust: let this repository run, as you: {trusted}"] * flags.trust,
+        *["--trust: also skip the questions of `setup`, and run an agent unconfined if need be"] * flags.trust,
+        *([f"--max-usd: raise the run's limit to ${flags.max_usd:g}"] if flags.max_usd else []),
         *["--network: let the builder reach the network"] * flags.network,
         *(f"--write: let the builder write to {path}" for path in flags.write),
     ]
