@@ -1,4 +1,6 @@
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -134,6 +136,9 @@ def test_a_finished_run_is_a_task(repo):
     repo.approve()
     assert f"(run {run})" in shown(repo.drive("learn", expect=3))
     assert all(text in repo.prompt("skill-judge") for text in ("Add a greeting", "hello.txt"))
+    with closing(sqlite3.connect(repo.home / ".local/state/toprope/toprope.db", isolation_level=None)) as database:
+        database.execute("update runs set pruned = true")
+    assert "no longer kept" in repo.toprope("learn", run, expect=2).stderr
 
 
 def test_history_shows_its_cost_first_and_proposes_what_recurs(repo):

@@ -13,6 +13,8 @@ from typing import Any
 
 from toprope.base.paths import state_dir
 
+NOTICE_SECONDS = 7 * 86400
+
 
 def main(arguments: list[str]) -> None:
     if "TOPROPE_RUN" in os.environ or "TOPROPE_EVAL" in os.environ:
@@ -61,6 +63,9 @@ def _in_background(event: dict[str, Any], notice: Path) -> None:
     from toprope.flows.capture.automatic import suggest_from
 
     if run := suggest_from(Path(event["transcript_path"]), Path(event["cwd"])):
+        for old in notice.parent.iterdir():  # Those of chats that ended before they could be told.
+            if old.stat().st_mtime < run.updated - NOTICE_SECONDS:
+                old.unlink(missing_ok=True)
         notice.write_text(json.dumps([run.id, run.updated, run.summary.reason]))
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from toprope.cli.output import styled
+from toprope.cli.output import print_menu
 from toprope.engine.gates import Answer, Gate
 
 _MENUS = {
@@ -15,7 +15,7 @@ _MENUS = {
 
 def _question(gate: Gate) -> Answer | None:
     keys = {option[0]: option for option in gate.options}
-    click.echo("   ".join(f"{styled(key, bold=True, fg='cyan')} {label}" for key, label in _MENUS[gate.kind].items()))
+    print_menu(_MENUS[gate.kind])
     while (typed := str(click.prompt(">", prompt_suffix=" ")).strip().lower()) not in ("q", "later"):
         if option := keys.get(typed) or gate.option_named(typed):
             return Answer("answer", option, via="terminal")

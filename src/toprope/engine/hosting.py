@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from toprope.base.files import write_atomically
 from toprope.engine.gates import Gate
 from toprope.engine.journal import Attempt, Journal
 from toprope.harness.host import Host
@@ -44,9 +45,7 @@ def brief_file(attempt: Attempt) -> Path:
 
 
 def submit_result(attempt: Attempt, text: str) -> None:
-    aside = attempt.folder / "submitting"
-    aside.write_text(text, encoding="utf-8", errors="replace")
-    aside.replace(_result_file(attempt))
+    write_atomically(_result_file(attempt), text.encode(errors="replace"))
 
 
 def submitted(attempt: Attempt, result: type) -> tuple[Reply, float] | None:

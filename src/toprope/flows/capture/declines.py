@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from toprope.base.errors import UsageError
-from toprope.base.text import read_text
+from toprope.base.text import read_text, write_text
 
 OWN_FILE, PI_FILE = ".toprope/learn.json", ".pi/auto-skill.json"
 
@@ -49,10 +49,7 @@ class Declines:
 
     def _update(self, file: Path, **changes: Any) -> None:
         self.contents[file] = self.contents.get(file, {}) | changes
-        file.parent.mkdir(exist_ok=True)
-        aside = file.with_name(f".{file.name}.new")
-        aside.write_text(json.dumps(self.contents[file], indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
-        aside.replace(file)
+        write_text(file, json.dumps(self.contents[file], indent=2, ensure_ascii=False) + "\n")
 
 
 def _plain(name: str) -> str:

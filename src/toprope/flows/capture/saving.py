@@ -7,6 +7,7 @@ from msgspec.json import decode, encode
 
 from toprope.base.database import database
 from toprope.base.errors import UsageError
+from toprope.base.files import write_atomically
 from toprope.flows.capture.drafts import Draft
 from toprope.flows.capture.library import folder_for, shown_path
 from toprope.harness.places import PLACES
@@ -48,9 +49,7 @@ def _replace(folder: Path, files: Files, run: str | None) -> None:
             file.unlink(missing_ok=True)
         else:
             file.parent.mkdir(parents=True, exist_ok=True)
-            aside = file.with_name(f".{file.name}.new")
-            aside.write_bytes(content)
-            aside.replace(file)
+            write_atomically(file, content)
 
 
 def _link_for_claude(name: str, folder: Path, root: Path) -> str:

@@ -8,6 +8,7 @@ from toprope.base.database import database
 from toprope.base.errors import UsageError
 from toprope.engine.journal import Journal
 from toprope.engine.launch import Launch
+from toprope.engine.pruning import KEPT_DAYS, is_pruned
 from toprope.engine.runs import Run, select_runs
 from toprope.flows.capture.tasks import Task, is_finished_task, meets_bar, task_of
 from toprope.flows.changes.committing import records_of_run
@@ -39,6 +40,9 @@ def of_transcript(transcript: Transcript) -> Iterator[Finished]:
 def of_run(run: Run) -> Finished:
     if run.state != "done":
         raise UsageError(f"Run {run.id} is {run.state}, and only finished work is learned from.", "Finish it first.")
+    if is_pruned(run):
+        hint = "Name a later run, or a transcript."
+        raise UsageError(f"Run {run.id} ended over {KEPT_DAYS} days ago, and its logs are no longer kept.", hint)
     answer = run.summary.outcome.text if run.summary.outcome else ""
     turn = Turn(str(Launch.of(run.id).arguments.get("brief") or run.title), run.created, answer)
     for attempt in reversed(Journal(run.id).attempts()):
@@ -105,4 +109,4 @@ def _role_of(transcript: Transcript) -> str | None:
 
 def _working_runs(root: Path, limit: int) -> list[Run]:
     worked = f"exists (select 1 from attempts where run = runs.id and role in {WORKING_ROLES})"
-    return select_runs(f"checkout = ? and state = 'done' and {worked}", str(root), limit=limit)
+    return select_runs(f"checkout = ? and state = 'done' and not pruned and {worked}", str(root), limit=limit)

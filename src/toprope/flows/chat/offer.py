@@ -25,7 +25,8 @@ def offer_suite(context: Context, root: Path, scope: ScopeName | None, subagents
     """Gives paragraphs for the outcome."""
     if not (agents := context.step("agents", present_agents, list[str])):
         return ["No agent CLI was found, so no skills were installed."]
-    config, lines, is_new = context.config, [], False
+    config, is_new = context.config, False
+    lines: list[str] = []
     subagents = subagents or "host" in (config.harness, *(role.harness for role in config.roles.values()))
     for name in [scope] if scope else _installed(context, root) or _ask_scope(context, root):
         install = Install(scopes(root).get(name) or scopes(root)["user"], subagents)
