@@ -125,3 +125,12 @@ def test_it_ends_its_own_processes_and_no_others_even_from_its_own_session(repo)
     type_in(repo, "repo-x", "toprope s rm x")
     eventually(lambda: not os.path.exists(mine["path"]) and len(listed(repo)) == 1)
     assert sleepers() == ["1002", "1003"] and sessions(repo) == ["repo-x-2"]
+
+
+def test_a_large_ignored_database_or_folder_is_saved_too(repo):
+    repo.write(".git/info/exclude", "dev.db\nuploads/\n")
+    folder = added_folder(repo, "data")
+    repo.sh("truncate -s 30M dev.db; mkdir uploads; cd uploads; seq 1500 | xargs touch", cwd=folder)
+    repo.toprope("sandbox", "remove", "data")
+    repo.toprope("sandbox", "restore", "data")
+    assert (folder / "dev.db").stat().st_size == 30 << 20 and len(list((folder / "uploads").iterdir())) == 1500

@@ -147,7 +147,7 @@ def remove(
     if project.config.sandbox.teardown and saved and not allowed:
         echo("The teardown did not run.", err=True)
     if saved and saved.too_large:
-        echo(f"Ignored by git and too large to save: {', '.join(saved.too_large[:10])}.", err=True)
+        echo(f"Large build output is not saved: {', '.join(saved.too_large[:10])}.", err=True)
     if as_json:
         print_json({"removed": found.name, "path": found.path, "saved": saved})
     elif not saved:

@@ -11,6 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.json import decode, encode
 
+from toprope.base.files import write_atomically
 from toprope.base.paths import state_dir
 from toprope.base.text import plural
 from toprope.project.loading import Project
@@ -24,6 +25,20 @@ MAX_IGNORED_BYTES = 20 << 20
 MAX_IGNORED_FILES = 1000
 REBUILT = {"node_modules", ".venv", "venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
 """Ignored folders that tools fill by themselves."""
+BUILD_OUTPUT = {
+    "build",
+    "dist",
+    "target",
+    "coverage",
+    "htmlcov",
+    ".next",
+    ".nuxt",
+    ".turbo",
+    ".gradle",
+    ".tox",
+    ".cache",
+}
+"""These are saved only while they are small."""
 
 
 class Saved(Struct):
@@ -38,7 +53,7 @@ class Saved(Struct):
     commits: int = 0
     files: int = 0
     too_large: list[str] = []
-    """Ignored paths that were not saved."""
+    """Build output that was not saved."""
 
     @property
     def id(self) -> str:
@@ -59,8 +74,7 @@ def save(sandbox: Sandbox, project: Project) -> Saved:
     if sandbox.folder.exists():
         ignored, saved.too_large = _ignored(sandbox, project, Git(sandbox.folder))
         saved.files = _save_files(sandbox, ignored, folder)
-    (folder / "saved.draft").write_bytes(encode(saved))
-    (folder / "saved.draft").replace(folder / "saved.json")
+    write_atomically(folder / "saved.json", encode(saved))
     return saved
 
 
@@ -122,16 +136,18 @@ def _uncommitted(worktree: Repository) -> Iterator[Path]:
 
 
 def _ignored(sandbox: Sandbox, project: Project, git: Git) -> tuple[list[Path], list[str]]:
-    """The ignored files that differ from the main checkout's, and the ignored paths that are too large to look into."""
+    """What to save of the ignored paths, and what is left. A large one is saved whole, without being compared."""
     root, copied = sandbox.folder, matching(sandbox.folder, sandbox, project)
     files, too_large = [file for path in copied for file in _files_under(root / path)], []
     for path in _paths(git.raw("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")):
         if path.name not in REBUILT and path not in copied:
             found = list(islice(_files_under(root / path), MAX_IGNORED_FILES + 1))
-            if len(found) > MAX_IGNORED_FILES or sum(file.lstat().st_size for file in found) > MAX_IGNORED_BYTES:
+            if len(found) <= MAX_IGNORED_FILES and sum(file.lstat().st_size for file in found) <= MAX_IGNORED_BYTES:
+                files += found
+            elif path.name in BUILD_OUTPUT:
                 too_large.append(path_text(bytes(path)))
             else:
-                files += found
+                files.append(root / path)
     paths = (file.relative_to(root) for file in files)
     changed = [path for path in paths if _is_there(root, path) and not _same(root / path, sandbox.repository / path)]
     return changed, too_large
