@@ -49,7 +49,8 @@ def test_a_commit_after_the_gate_brings_it_back_and_an_update_keeps_what_people_
     pull = open_pull(repo, hub, body="Mine.\n<!-- toprope: evidence -->\nold\n<!-- toprope: end of evidence -->\nMore.")
     commit(repo, subject="Second")
     repo.write("notes.txt", "edited\n")
-    assert "update http" in shown(repo.drive("ship", expect=3))
+    gate = shown(repo.drive("ship", expect=3))
+    assert "update http" in gate and "Ship 1 commit?" in gate and "Say hello" not in gate
     commit(repo, subject="Third")
     assert "Third" in shown(repo.approve(expect=3)) and hub.git("log", "-1", "--format=%s", "topic") == "Say hello"
     assert repo.drive("revise", "--include", "notes.txt", expect=3)["gate"]["kind"] == "code"
@@ -134,7 +135,8 @@ def test_only_the_config_can_skip_the_pull_request(repo, hub):
     commit(repo)
     repo.work("branch:current", "--quick")
     repo.approve()
-    repo.drive("ship", "mode:auto", "--draft", expect=0)
+    assert "as a draft" in shown(repo.drive("ship", "--draft", expect=3))
+    repo.approve()
     assert hub.pulls[1]["isDraft"]
     repo.configure(commit={"branch": "current"}, pr={}, hooks={"pr": {"*": {"before_create": ["missing"]}}})
     head, requests = commit(repo, branch="main"), len(hub.requests)

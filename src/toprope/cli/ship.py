@@ -56,7 +56,14 @@ def ship(driving: Driving, **arguments: Any) -> int:
 @merge_option
 @delete_option
 @click.option("--checkpoint", is_flag=True, help="Look once, deal with what is there, and stop.")
-@click.option("--hours", type=click.FloatRange(0, 1e4, min_open=True), default=24, help="The longest single wait.")
+@click.option(
+    "--hours",
+    type=click.FloatRange(0, 1e4, min_open=True),
+    default=24,
+    metavar="N",
+    show_default=True,
+    help="The longest single wait.",
+)
 @click.option("--foreground", is_flag=True, help="Watch in this terminal.")
 @plan_option
 @driving_options

@@ -29,7 +29,7 @@ def ship(
     if context.config.hooks.pr:  # The checks run after a hook, and one question covers both.
         require_trust(context, context.launch.project.commands)
     require_trust_to_read(context)
-    shipment = _shipment(context, babysit, merge, delete_branch)
+    shipment = _shipment(context, draft, babysit, merge, delete_branch)
     while True:
         _look(context, shipment, local)
         if not (shipment.contents or (mode == "manual" and left_behind(context))):
@@ -39,14 +39,14 @@ def ship(
         if not shipment.contents:
             return _nothing_to_ship(context)
         if not _add_commits(context, shipment, plan) and all(send(context, part) for part in shipment.parts):
-            return _close_out(context, shipment, plan, draft)
+            return _close_out(context, shipment, plan)
 
 
-def _shipment(context: Context, babysit: bool | None, merge: Switch, delete_branch: Switch) -> Shipment:
+def _shipment(context: Context, draft: bool, babysit: bool | None, merge: Switch, delete_branch: Switch) -> Shipment:
     settings = context.config.pr
     merging = may_merge(context.launch, merge)
     watched = (settings.babysit or merge == "on") if babysit is None else babysit
-    return Shipment(watched, merging and watched, is_on(delete_branch, settings.delete_branch))
+    return Shipment(draft, watched, merging and watched, is_on(delete_branch, settings.delete_branch))
 
 
 def _look(context: Context, shipment: Shipment, local: bool) -> None:
@@ -108,11 +108,11 @@ def _plan_mirroring(context: Context) -> Mirroring | None:
     return context.step("snapshot", lambda: plan_mirroring(store, remote, settings.mirror_branch), Mirroring)
 
 
-def _close_out(context: Context, shipment: Shipment, plan: str | None, draft: bool) -> Outcome:
+def _close_out(context: Context, shipment: Shipment, plan: str | None) -> Outcome:
     shipped = [Shipped(part.prefix, part.branch, part.head, part.base) for part in shipment.parts]
     for part, result in zip(shipment.parts, shipped, strict=True):
         if part.route == "pull request":
-            result.url = open_or_update(context, part, shipment.descriptions.get(part.prefix), draft)
+            result.url = open_or_update(context, part, shipment.descriptions.get(part.prefix), shipment.draft)
         if result.url and not part.pull:
             facts = f"{_facts(context, shipment, plan)}\npull request: {result.url}"
             run_hooks(context, shipment.hooks, "after_create", facts)

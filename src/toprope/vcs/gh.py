@@ -108,11 +108,11 @@ def read_pull_request(directory: Path, reference: str | None = None) -> PullRequ
 
 
 def _failure(done: process.Finished) -> GitHubError:
-    said = " ".join(last_lines(done.stderr, 4)).removeprefix("gh: ") or "no answer"
+    said = " ".join(last_lines(done.stderr, 4)).removeprefix("gh: ").removeprefix("GraphQL: ") or "no answer"
     if done.exit_code == NEEDS_LOGIN or "HTTP 401" in said:
         return GitHubError("gh is not logged in to GitHub.", "Log in with `gh auth login`.")
     if re.search(_RATE_LIMITED, said):
         return RateLimited(f"GitHub's rate limit is reached: {said}", "Try again later.")
     if done.timed_out or re.search(_UNREACHABLE, said):
         return Unavailable(f"GitHub cannot be reached: {said}", "Try again once it is back.")
-    return GitHubError(f"gh says: {said}")
+    return GitHubError(f"gh says: {said}", "`toprope ship` opens one." if "no pull requests found" in said else "")

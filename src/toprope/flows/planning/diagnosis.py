@@ -11,7 +11,7 @@ from toprope.flows.roles import role
 from toprope.flows.scout import Fact
 from toprope.harness.prompts import paragraphs
 from toprope.project.plans.model import Phase, Plan
-from toprope.project.plans.outline import as_written, outline, plain, section
+from toprope.project.plans.outline import as_written, outline, section, title_of
 
 _CRITERIA = ["The cause is mended, and not only the symptom.", "A regression test covers the bug."]
 
@@ -52,7 +52,7 @@ def plan_to_fix(text: str, brief: str) -> Plan | None:
     lines = outline(text)
     if not (own := section(lines, "diagnosis")) or not any(line.text.startswith("Regression test") for line in own):
         return None
-    title = next((plain(line.text) for line in lines if line.level == 1), "")
+    title = title_of(lines)
     command = as_written([line for line in own if line.language == "sh"])
     files = [found[1] for line in own if (found := re.fullmatch(r"[-*] In `(.+)`\s*", line.text))]
     intent = paragraphs(title, as_written(own), f"The user adds: {brief}" if brief else "")

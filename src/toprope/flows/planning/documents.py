@@ -10,6 +10,7 @@ from toprope.base.database import database
 from toprope.base.text import write_text
 from toprope.engine.context import Context
 from toprope.engine.launch import Launch
+from toprope.engine.pruning import DOCUMENT_STEPS
 from toprope.flows.changes.branching import name_from
 
 
@@ -25,10 +26,8 @@ def keep(context: Context, text: str, path: str | None = None) -> None:
 
 
 def document_of(run_id: str) -> Document | None:
-    row = database().row(
-        "select result from steps where run = ? and '/' || key || '#' glob '*/document#*' order by rowid desc limit 1",
-        run_id,
-    )
+    latest = f"select result from steps where run = ? and {DOCUMENT_STEPS} order by rowid desc limit 1"
+    row = database().row(latest, run_id)
     return decode(row[0], type=Document) if row else None
 
 
@@ -39,8 +38,10 @@ def account_of(run_id: str) -> Document | None:
 
 
 def write_document(folder: Path, title: str, text: str) -> Path:
-    """Under a name that is free, or that holds this very text already."""
-    stem = name_from(title)
+    """Under a name that is free, or that holds this very text already. `title` serves if the text has none."""
+    from toprope.project.plans.outline import outline, title_of  # A plain brief does not pay for this.
+
+    stem = name_from(title_of(outline(text)) or title)
     files = (folder / f"{stem}{f'-{number}' * (number > 1)}.md" for number in count(1))
     return next(file for file in files if write_new(file, text))
 

@@ -11,6 +11,7 @@ from toprope.flows.shipping.describing import Description, ends
 from toprope.flows.shipping.hooks import Hook
 from toprope.flows.shipping.orders import babysitter_of, will_merge
 from toprope.flows.shipping.outgoing import Outgoing, has_moved
+from toprope.flows.shipping.verdicts import Judged
 from toprope.vcs.mirror import Mirroring
 from toprope.vcs.workspace import Workspace
 
@@ -22,6 +23,7 @@ _EVIDENCE = "(A table of the checks and reviews behind each commit follows.)"
 
 @dataclass
 class Shipment:
+    draft: bool
     babysit: bool
     merge: bool
     delete_branch: bool
@@ -77,11 +79,13 @@ def _gate(context: Context, shipment: Shipment) -> Gate:
     ]
     choices: Choices = {"approve": "ship it"}
     if shipment.descriptions or left_out:
-        choices["revise"] = "change the title or body" if shipment.descriptions else "with --include, add a file"
+        choices["revise"] = "change the title or body" if shipment.descriptions else "only with --include"
     if shipment.learning:
         choices["waive"] = "ship it without the learning"
-    count = sum(len(part.commits) for part in parts)
-    title = f"Ship {plural(count, 'commit')}?" if count else "There are no new commits. Ship what is below?"
+    count = sum(len(_news(context, part)) for part in parts)
+    title = f"Ship {plural(count, 'commit')}?" if count else "There are no new commits. Go on with what is below?"
+    if not shipment.contents:
+        title, choices["approve"] = "Nothing is committed to ship. Include an uncommitted file?", "no, end the run"
     if base := next((part.on_base for part in parts if part.on_base), None):
         title = f"{base} is a base branch, and has commits that were never pushed. Ship them?"
         choices["resume"] = "look again, once you have moved them to a branch with `git switch -c NAME`"
@@ -91,19 +95,28 @@ def _gate(context: Context, shipment: Shipment) -> Gate:
 
 
 def _part_sections(context: Context, shipment: Shipment, part: Outgoing) -> list[Section]:
-    place = f" in {part.prefix}" * bool(part.prefix)
+    place, news = f" in {part.prefix}" * bool(part.prefix), _news(context, part)
     sections = [
-        Section(f"Commits{place}", _first([str(judged) for judged in part.commits])),
-        Section(f"Not approved by you{place}", _unapproved_diff(context, part), "warning"),
+        Section(f"Commits{place}", _first([str(judged) for judged in news])),
+        Section(f"Not approved by you{place}", _unapproved_diff(context, part, news), "warning"),
         Section("Destination", [part.destination], "warning" if part.on_base else "plain"),
     ]
     if part.opens_pull_request and (draft := shipment.descriptions.get(part.prefix)):
-        sections.append(Section("Pull request", [draft.title, "", *draft.body.splitlines(), "", _EVIDENCE]))
+        heading = "Pull request, as a draft" if shipment.draft else "Pull request"
+        sections.append(Section(heading, [draft.title, "", *draft.body.splitlines(), "", _EVIDENCE]))
     return sections
 
 
-def _unapproved_diff(context: Context, part: Outgoing) -> list[str]:
-    commits = [judged.commit for judged in part.commits if not judged.approved]
+def _news(context: Context, part: Outgoing) -> list[Judged]:
+    """The commits that an open pull request does not have yet."""
+    if not (part.pull and part.published):
+        return part.commits
+    unpushed = context.workspace.repositories[part.prefix].git("rev-list", f"{part.published}..{part.head}")
+    return [judged for judged in part.commits if judged.commit in unpushed]
+
+
+def _unapproved_diff(context: Context, part: Outgoing, news: list[Judged]) -> list[str]:
+    commits = [judged.commit for judged in news if not judged.approved]
     if not commits:
         return []
     git = context.workspace.repositories[part.prefix].git

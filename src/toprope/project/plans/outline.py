@@ -90,6 +90,10 @@ def section(lines: list[Line], *names: str) -> list[Line]:
     return lines[start.number - 1 : end]
 
 
+def title_of(lines: list[Line]) -> str:
+    return next((plain(line.text) for line in lines if line.level == 1), "")
+
+
 def as_written(lines: list[Line]) -> str:
     return re.sub(r"\n{3,}", "\n\n", "\n".join(line.written for line in lines)).strip()
 

@@ -9,7 +9,7 @@ from toprope.project.plans.fields import BULLET, Field, fields_of
 from toprope.project.plans.layout import NUMBER, Part, Table, find_parts, find_tables, phase_id, phase_named
 from toprope.project.plans.marks import WANTED, Mark, read_mark, rewritten
 from toprope.project.plans.model import Phase, Plan, Statuses
-from toprope.project.plans.outline import Cell, Line, as_written, outline, plain, word
+from toprope.project.plans.outline import Cell, Line, as_written, outline, plain, title_of, word
 
 _INDEPENDENT = ("", "none", "nothing", "independent", "n a", "no dependencies")
 _KEYWORD = r"\b(?:p|phases?\s*|steps?\s*)"
@@ -43,9 +43,8 @@ class PlanText:
             self._read_qa(table, owners.get(table.header.number))
         for part in parts:
             self._marks[part.id] = self._marks[part.id] or [self._room_for_status(part)]
-        title = next((plain(line.text) for line in lines if line.level == 1), "")
         background = as_written([line for line in lines if not (line.number in owners or line.number in tabled)])
-        self.plan = Plan(title, background, list(self._phases.values()), self._statuses(), self._warnings())
+        self.plan = Plan(title_of(lines), background, list(self._phases.values()), self._statuses(), self._warnings())
 
     def with_statuses(self, statuses: Statuses) -> str:
         """An id that the text no longer has is passed over."""
