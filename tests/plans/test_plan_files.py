@@ -112,6 +112,7 @@ def test_sherpas_steps_gain_a_status_line(title):
         ("`--check` names the file, and `main` is clean.", []),
         ("`test_export` passes", []),
         ("it is gone, confirmed by `grep -c old x` printing 0", []),
+        ("\n- confirmed by `a`;\n- confirmed by `b`, and more\n- confirmed by `c`\nIt is slow.", ["a", "b", "c"]),
         ("`make lint` passes and `pytest` exits 0.", ["make lint", "pytest"]),
         ("\n- `make test`\n- [ ] It prints\n  JSON. Command: `` echo `date` ``", ["make test", "echo `date`"]),
         ("\n```sh\ncd web\nmake\n```\n**Notes:** `rm x` passes", ["set -e\ncd web\nmake"]),
@@ -178,6 +179,13 @@ def test_a_mangled_plan_is_refused_or_survives_a_change_of_status(text, edits):
     else:
         done = dict.fromkeys(before.plan.statuses, "Done")
         assert gist(read(before.with_statuses(done)).plan) == (gist(before.plan)[0], done)
+
+
+@pytest.mark.parametrize("tick", ["✅", "(done)", "— Complete"])
+def test_a_phase_that_is_ticked_off_in_its_heading_is_not_built_again(tick):
+    with pytest.raises(UsageError, match=r"plan\.md:1: P1 is ticked off"):
+        read(f"## Phase 1: Parser {tick}\n## Phase 2: Mark a task done")
+    assert read(f"## Phase 1: Parser {tick}\nStatus: Done\n## Phase 2: Mark a task done").plan.statuses["P1"] == "Done"
 
 
 def test_a_brief_is_no_plan():

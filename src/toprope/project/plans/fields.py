@@ -21,8 +21,9 @@ _LABEL = re.compile(r"\s*(?:(\*\*|__)([^*_]{1,40})\1\s*[:–—-]?|([A-Za-z][A-Z
 _CODE = r"(?<!`)(`+)(?!`)((?:(?!\1).)+)\1"
 _SUCCEEDS = r"\s+(?:passes|passing|succeeds|is green|exit(?:s|ing)(?: with)?(?: code| status)? (?:0|zero))\b"
 _LEAD = r"\b(?:(?:confirmed|verified|checked) (?:by|with)(?: running)?:?|(?:command|check|run):)[*_\s]*"
+_CLAUSE_ENDS = r"[.,;)\s]*$|\)?(?:[.;]\s|, and\b|\s+(?-i:[A-Z][a-z]))"
 _COMMANDS = [
-    re.compile(rf"{_LEAD}{_CODE}(?={_SUCCEEDS}|[.)\s]*$)", re.IGNORECASE),
+    re.compile(rf"{_LEAD}{_CODE}(?={_SUCCEEDS}|{_CLAUSE_ENDS})", re.IGNORECASE),
     re.compile(rf"^(?:run\s+)?(?=`++[^`\s]+ [^`]){_CODE}[.\s]*$", re.IGNORECASE),
     re.compile(rf"(?<!`)(?=`++(?:[^`\s-]+ [^`]|[^`]+`+ exit)){_CODE}{_SUCCEEDS}", re.IGNORECASE),
 ]

@@ -12,6 +12,7 @@ from toprope.project.plans.model import Phase, Plan, Statuses
 from toprope.project.plans.outline import Cell, Line, as_written, outline, plain, title_of, word
 
 _INDEPENDENT = ("", "none", "nothing", "independent", "n a", "no dependencies")
+_TICKED_OFF = r"(?i)[✅✓✔☑]|\[x\]|[(\[–—-] ?(done|completed?)\W*$"
 _KEYWORD = r"\b(?:p|phases?\s*|steps?\s*)"
 
 
@@ -149,6 +150,9 @@ class PlanText:
 
     def _room_for_status(self, part: Part) -> Mark:
         """Sherpa's steps have no status, so one gets a line of its own at the end of the step."""
+        if re.search(_TICKED_OFF, part.lines[0].text):
+            problem = f"{part.id} is ticked off in its heading, and has no status."
+            raise self._error(part.lines[0], problem, "Put `**Status:** Done` or `**Status:** Pending` below it.")
         last = next(line for line in reversed(part.lines) if line.written.strip() and not line.is_rule)
         newline = "\r\n" if "\r\n" in self.text else "\n"
         indent = " " * (found.end() if (found := BULLET.match(part.lines[0].written)) else 0)
