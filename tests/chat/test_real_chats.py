@@ -106,6 +106,17 @@ def test_each_finds_the_suite_hears_the_hook_and_lets_no_unconfirmed_approval_th
     assert re.search("permission|approval|confirm|denied", refusal) and repo.commit_count() == 2
 
 
+def test_pi_with_both_scopes_starts_and_asks_once(repo, model):
+    set_up(repo, "pi", model)
+    repo.toprope("setup", "--scope", "project", "--trust")
+    model.script = lambda request: Say("Done.") if request.tool_results else Shell("toprope approve")
+    with CHATS["pi"](repo, "--approve") as chat:
+        chat.send(type="new_session")  # This loads the extensions again.
+        chat.until(lambda row: row.get("command") == "new_session")
+        chat.say("Approve it.")
+    assert chat.asked == ["toprope approve"]
+
+
 def test_a_hosted_review_by_claudes_own_subagent(repo, model):
     set_up(repo, "claude", model, "--subagents")
     repo.configure(roles={"reviewer": {"harness": "host"}})

@@ -8,10 +8,10 @@ import threading
 class Chat:
     """`say` takes one turn. Commands that the CLI asks about are noted in `asked`, and get the answer `agrees`."""
 
-    def __init__(self, user):
+    def __init__(self, user, *flags):
         self.user, self.asked, self.agrees = user, [], True
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        self.process = subprocess.Popen(self.command.split(), cwd=user.cwd, env=user.env, text=True, **pipes)
+        self.process = subprocess.Popen([*self.command.split(), *flags], cwd=user.cwd, env=user.env, text=True, **pipes)
         self.watchdog = threading.Timer(240, self.process.kill)
         self.watchdog.daemon = True
         self.watchdog.start()

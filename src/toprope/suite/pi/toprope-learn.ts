@@ -8,6 +8,12 @@ const TOOL = "propose_skill";
 const MISSING = "`toprope` is not on PATH.";
 
 export default function (pi: ExtensionAPI) {
+  // User scope, project scope and the package can each bring a copy. The first to load serves.
+  const copies: string[] = [];
+  pi.events.emit("toprope-learn:copies", copies);
+  if (copies.length) return;
+  pi.events.on("toprope-learn:copies", (found: any) => found.push("toprope-learn"));
+
   let judging: AbortController | undefined;
   let writing: any; // The run whose draft the agent is writing.
   let saved: any; // The result whose recap the agent is writing.
