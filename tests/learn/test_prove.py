@@ -73,6 +73,7 @@ def test_a_useful_skill_helps_and_is_saved_with_its_cases(repo):
     assert [file.name.partition("-")[0] for file in saved] == ["replay", "variation"]
     assert f"commit: {repo.git('rev-parse', 'HEAD^')}\nprompt: Release 1.2" in saved[0].read_text().replace("'", "")
     repo.toprope("skill", "validate", "--strict", FOLDER)
+    assert all("\ntrials: 3\n" in file.read_text() for file in saved)
     assert repo.toprope("skill", "audit", "--json").json["skills"][0]["verdict"]["verdict"] == "helps"
 
 
@@ -96,7 +97,7 @@ def test_a_useless_skill_does_not_help_and_the_user_still_decides(repo):
 
 def test_an_update_is_measured_against_the_old_version_in_a_real_agent(repo, model):
     install_cli(repo, "pi", model)
-    repo.write(".skillet.yaml", "harness: pi")
+    repo.write(".skillet.yaml", "harness: pi\nconcurrency: 2")
     repo.write(f"{FOLDER}/SKILL.md", skill_text(description="The old way. Use when releasing."))
     repo.write(f"{FOLDER}/spec.md", SPEC)
     repo.sh("git reflog expire --expire=all --all")

@@ -16,6 +16,7 @@ from toprope.base.confinement import has_bubblewrap, write_confined
 from toprope.harness.cli import Harness, HomeFile, option, tool_arguments
 from toprope.harness.events import Answered, Event, Failed, Said, Spent, Started, ToolCall, ToolResult, failure_kind
 from toprope.harness.job import Usage
+from toprope.harness.places import read_settings
 
 READING_TOOLS = "Read,Grep,Glob"
 WRITING_TOOLS = f"{READING_TOOLS},Bash,Edit,Write,NotebookEdit,Skill"
@@ -119,7 +120,7 @@ class Claude(Harness):
         ]
 
     def environment(self) -> dict[str, str]:
-        users = {name: str(value) for name, value in _read_settings(self._user_settings).get("env", {}).items()}
+        users = {name: str(value) for name, value in read_settings(self._user_settings).get("env", {}).items()}
         env = super().environment() | {name: value for name, value in users.items() if "GIT_CONFIG" not in name}
         env["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"] = "1"
         return env | ({"CLAUDE_CODE_SHELL_PREFIX": str(self._write_shell_wrapper())} if self._wraps_shell else {})
@@ -168,9 +169,9 @@ class Claude(Harness):
         return self.job.role.writes and self.job.confined and self.job.network and sys.platform == "linux"
 
     def _settings(self) -> dict[str, Any]:
-        job, users = self.job, _read_settings(self._user_settings)
+        job, users = self.job, read_settings(self._user_settings)
         projects = [
-            _read_settings(job.directory / ".claude" / name) for name in ("settings.json", "settings.local.json")
+            read_settings(job.directory / ".claude" / name) for name in ("settings.json", "settings.local.json")
         ]
         denied = [rule for found in (users, *projects) for rule in found.get("permissions", {}).get("deny", [])]
         settings = {key: users[key] for key in CONNECTION_SETTINGS if key in users}
@@ -203,11 +204,3 @@ def message_events(speaker: str, message: Message) -> Iterator[Event]:
             yield ToolResult(bytes(block.content).decode(errors="replace"))
         elif block.type == "text" and speaker == "assistant":
             yield Said(block.text)
-
-
-def _read_settings(file: Path) -> dict[str, Any]:
-    """Like Claude Code when headless, passes over a file that it cannot read."""
-    try:
-        return dict(json.loads(file.read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return {}

@@ -1,8 +1,9 @@
 """Where each agent CLI keeps its skills and settings."""
 
+import json
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from toprope.base.paths import xdg_home
 
@@ -30,7 +31,7 @@ class Places(NamedTuple):
             return xdg_home(self.home_variable, ".config") / self.name
         if self.name == "gemini":  # Its variable stands in for the home, not for the folder.
             return xdg_home(self.home_variable, "") / self.home_name
-        return xdg_home(self.home_variable, self.home_name)
+        return xdg_home(self.home_variable, self.home_name).expanduser()
 
     def skills(self, project: Path | None = None) -> list[Path]:
         root = project or Path.home()
@@ -59,3 +60,11 @@ PLACES = {
         Places("gemini", ".gemini", ".gemini", "GEMINI_CLI_HOME", (SHARED_SKILLS, "own"), "project"),
     )
 }
+
+
+def read_settings(file: Path) -> dict[str, Any]:
+    """Passes over a file that cannot be read, as a headless agent does."""
+    try:
+        return dict(json.loads(file.read_bytes()))
+    except (OSError, ValueError, TypeError, RecursionError):
+        return {}

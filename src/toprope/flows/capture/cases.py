@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from toprope.base.secrets import HIDDEN
 from toprope.base.text import one_line
-from toprope.flows.capture.proof import REPLAY, VARIATION
+from toprope.flows.capture.proof import REPLAY, TRIALS, VARIATION
 from toprope.flows.capture.tasks import Task
 from toprope.flows.roles import role
 from toprope.skills.layout import CASES, slug
@@ -80,6 +80,7 @@ def _yaml(case: Variation, cases: Cases, commit: str | None) -> str:
         "prompt": case.prompt,
         "setup": "\n".join(filter(None, (cases.setup, case.setup))),
         "checks": [{check.kind: check.value} for check in case.checks],
+        "trials": TRIALS,
     }
     given = {key: value for key, value in fields.items() if value}
     return yaml.safe_dump(given, sort_keys=False, allow_unicode=True, width=120)

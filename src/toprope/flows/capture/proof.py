@@ -15,6 +15,7 @@ from toprope.evals.store import save_verdict
 from toprope.skills.layout import MANIFEST
 
 REPLAY, VARIATION = "replay", "variation"
+TRIALS = 3
 
 
 class Measure(Struct):

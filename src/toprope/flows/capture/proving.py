@@ -12,9 +12,9 @@ from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Section
 from toprope.flows.capture.cases import CASE_AUTHOR, Cases, case_files, spec_text
 from toprope.flows.capture.drafts import Draft
-from toprope.flows.capture.proof import REPLAY, VARIATION, Proof
+from toprope.flows.capture.proof import REPLAY, TRIALS, VARIATION, Proof
 from toprope.flows.capture.sources import starting_commit
-from toprope.flows.capture.trials import TRIALS, Measured, measure, rejections
+from toprope.flows.capture.trials import Measured, measure, rejections
 from toprope.harness.prompts import data, paragraphs
 from toprope.skills.layout import MANIFEST, SPEC
 from toprope.skills.spec import read_spec

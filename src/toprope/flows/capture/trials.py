@@ -15,13 +15,12 @@ from toprope.evals.records import Rig, Trial
 from toprope.evals.scheduler import Series
 from toprope.evals.settings import load_settings
 from toprope.flows.capture.drafts import Draft
-from toprope.flows.capture.proof import REPLAY, VARIATION, Measure
+from toprope.flows.capture.proof import REPLAY, TRIALS, VARIATION, Measure
 from toprope.harness.job import Agent, Reply, Usage
 from toprope.harness.prompts import paragraphs
 from toprope.skills.cases import Case
 from toprope.skills.validation import Skill, load_valid
 
-TRIALS = 3
 TRIAL_ROLE = "trial"
 Measured = tuple[dict[str, Measure], list[str]]
 """The replay and the variations apart, and what stood in the way, if anything did."""
@@ -35,13 +34,14 @@ def rejections(context: Context, draft: Draft) -> dict[str, str]:
 
 
 def measure(context: Context, draft: Draft, step: Step) -> Measured:
-    (skill, cases), agent = _staged(draft), _trial_agent(context)
+    (skill, cases), agent, root = _staged(draft), _trial_agent(context), context.workspace.root
     options = Options(
         TRIALS,
         baseline=True,
         against=str(draft.destination) if draft.replaces else None,
         max_usd=_money_left(context, agent),
-        repository=context.workspace.root,
+        concurrency=load_settings(root)[0].concurrency,
+        repository=root,
     )
     evaluation = Evaluation(skill, _rig(context, agent), cases, options)
     with context.progress.activity("trials") as activity:

@@ -1,13 +1,10 @@
 """The bundled skills, and the copies of them that are installed."""
 
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-import msgspec
-
-from toprope.harness.places import PLACES
+from toprope.harness.places import PLACES, read_settings
 from toprope.skills.install.content import read_package
 from toprope.skills.install.drift import KINDS, drift
 from toprope.skills.install.inventory import skill_folders
@@ -53,15 +50,15 @@ def is_in_place(scope: Scope, agents: list[str]) -> bool:
 def plugin_folder() -> Path | None:
     """Where Claude Code keeps its copy, if the plugin is switched on."""
     folder = PLACES["claude"].folder()
-    if not _settings(folder / "settings.json").get("enabledPlugins", {}).get("toprope@toprope"):
+    if not read_settings(folder / "settings.json").get("enabledPlugins", {}).get("toprope@toprope"):
         return None
-    copies = _settings(folder / "plugins/installed_plugins.json").get("plugins", {}).get("toprope@toprope")
+    copies = read_settings(folder / "plugins/installed_plugins.json").get("plugins", {}).get("toprope@toprope")
     return Path(copies[0]["installPath"]) if copies else None
 
 
 def has_pi_package() -> bool:
     folder = PLACES["pi"].folder()
-    sources = [str(found) for found in _settings(folder / "settings.json").get("packages", [])]
+    sources = [str(found) for found in read_settings(folder / "settings.json").get("packages", [])]
     return any("toprope" in source or (folder / source / "src/toprope/suite").is_dir() for source in sources)
 
 
@@ -103,9 +100,3 @@ def _damage(scope: Scope) -> list[str]:
 
 def _hashes(suite: Path) -> dict[str, str]:
     return {folder.name: read_package(folder).hash for folder in skill_folders(suite / "skills")}
-
-
-def _settings(file: Path) -> dict[str, Any]:
-    with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(file.read_bytes(), type=dict[str, Any])
-    return {}

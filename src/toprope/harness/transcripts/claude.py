@@ -10,7 +10,8 @@ from msgspec.json import Decoder
 
 from toprope.harness.claude import Message, message_events
 from toprope.harness.events import Event
-from toprope.harness.transcripts.reader import Entry, Header, Kind, Reader, agent_home, asked
+from toprope.harness.places import PLACES
+from toprope.harness.transcripts.reader import Entry, Header, Kind, Reader, asked
 
 MAX_FOLDER_NAME = 200
 # Claude Code writes these in the user's name.
@@ -41,7 +42,7 @@ class ClaudeReader(Reader):
     @classmethod
     def files(cls, root: Path) -> Iterator[Path]:
         folder = re.sub(r"[^A-Za-z0-9]", "-", str(root))[:MAX_FOLDER_NAME]
-        return agent_home("CLAUDE_CONFIG_DIR", ".claude").glob(f"projects/{folder}*/**/*.jsonl")
+        return PLACES["claude"].folder().glob(f"projects/{folder}*/**/*.jsonl")
 
     def header(self, line: bytes) -> Header | None:
         row = _rows.decode(line)

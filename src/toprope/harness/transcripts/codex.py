@@ -11,7 +11,8 @@ from msgspec.json import Decoder
 
 from toprope.harness.cli import tool_arguments
 from toprope.harness.events import Asked, Event, Said, ToolCall, ToolResult
-from toprope.harness.transcripts.reader import Entry, Header, Kind, Reader, agent_home, asked
+from toprope.harness.places import PLACES
+from toprope.harness.transcripts.reader import Entry, Header, Kind, Reader, asked
 
 
 class Part(Struct):
@@ -56,7 +57,7 @@ class CodexReader(Reader):
 
     @classmethod
     def files(cls, root: Path) -> Iterator[Path]:
-        return agent_home("CODEX_HOME", ".codex").glob("sessions/*/*/*/rollout-*.jsonl")
+        return PLACES["codex"].folder().glob("sessions/*/*/*/rollout-*.jsonl")
 
     def header(self, line: bytes) -> Header | None:
         row = _rows.decode(line)

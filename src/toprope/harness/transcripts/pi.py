@@ -10,7 +10,8 @@ from msgspec import Struct, field
 from msgspec.json import Decoder
 
 from toprope.harness.pi import Message, message_events
-from toprope.harness.transcripts.reader import Entry, Header, Reader, agent_home, asked
+from toprope.harness.places import PLACES
+from toprope.harness.transcripts.reader import Entry, Header, Reader, asked
 
 
 class Row(Struct, rename="camel"):
@@ -32,7 +33,7 @@ class PiReader(Reader):
     @classmethod
     def files(cls, root: Path) -> Iterator[Path]:
         folder = escape(re.sub(r"[/\\:]", "-", str(root)[1:]))
-        return agent_home("PI_CODING_AGENT_DIR", ".pi/agent").glob(f"sessions/--{folder}*/*.jsonl")
+        return PLACES["pi"].folder().glob(f"sessions/--{folder}*/*.jsonl")
 
     def header(self, line: bytes) -> Header | None:
         row = _rows.decode(line)

@@ -114,7 +114,3 @@ def lines_backwards(path: Path) -> Iterator[bytes]:
 
 def asked(text: str, at: datetime | None) -> list[Event]:
     return [Asked(text, at.timestamp() if at and at.tzinfo else None)] if text.strip() else []
-
-
-def agent_home(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / default).expanduser()
