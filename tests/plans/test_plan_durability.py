@@ -11,6 +11,20 @@ def finished_jobs(repo):
     return [Counter(job["outcome"] for job in step["attempts"])["ok"] for step in steps if step["attempts"]]
 
 
+def test_scout(repo):
+    for _ in each_kill(repo, "scout", "Greet people", first=5, every=4):
+        assert "The greeting goes here" in repo.drive("resume", expect=0)["result"]["text"]
+        assert finished_jobs(repo) == [1]
+
+
+def test_lfg_from_one_phases_gate_to_the_next(repo):
+    repo.write(PLAN, TWO_PHASES)
+    repo.drive("lfg", PLAN, "--trust", expect=3)
+    for _ in each_kill(repo, "approve", first=6, every=19):
+        assert repo.drive("resume", expect=3)["gate"]["files"] == ["P2.txt", PLAN]
+        assert repo.commit_count() == 2 and finished_jobs(repo) == [1] * 8
+
+
 def test_spec(repo):
     for _ in each_kill(repo, "spec", "Greet people", first=5, every=13):
         assert "People are greeted" in repo.drive("resume", expect=0)["result"]["text"]

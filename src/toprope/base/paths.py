@@ -12,6 +12,11 @@ def config_dir() -> Path:
     return xdg_home("XDG_CONFIG_HOME", ".config") / "toprope"
 
 
+def data_dir() -> Path:
+    """For worktrees, which cannot lie in the state folder: no agent may write there."""
+    return xdg_home("XDG_DATA_HOME", ".local/share").resolve() / "toprope"
+
+
 def state_home() -> Path:
     home = Path(os.environ.get("TOPROPE_HOME") or xdg_home("XDG_STATE_HOME", ".local/state") / "toprope")
     return home.expanduser().absolute()

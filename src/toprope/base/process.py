@@ -4,6 +4,7 @@ import os
 import selectors
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -14,6 +15,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from toprope.base.errors import TopropeError
+
+TOPROPE = (sys.executable, "-P", "-m", "toprope")
+"""This very install, whatever PATH and the current folder hold."""
 
 KEPT_BYTES = 1 << 20
 MAX_LINE_BYTES = 4 << 20

@@ -39,6 +39,10 @@ def last_lines(text: str, count: int) -> list[str]:
     return [line[:400] for line in text.rstrip().splitlines()[-count:]]
 
 
+def shortened(lines: list[str], most: int = 40) -> list[str]:
+    return lines if len(lines) <= most else [*lines[:most], f"and {len(lines) - most:,} more"]
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -10,6 +10,7 @@ import click
 
 from toprope.base.chat import in_chats_sandbox
 from toprope.base.locks import Lock
+from toprope.base.process import TOPROPE
 from toprope.cli.options import Driving
 from toprope.cli.output import at_terminal, echo
 from toprope.cli.progress import PlainProgress, progress_display
@@ -74,7 +75,7 @@ def detach(driver: Driver) -> None:
     assert lock is not None
     with (driver.run.folder / "driver.log").open("ab") as log:
         child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "toprope", "_drive", driver.run.id, str(lock)],
+            [*TOPROPE, "_drive", driver.run.id, str(lock)],
             env={name: value for name, value in outside_sandboxes(dict(os.environ)).items() if name != RUN_VARIABLE},
             stdin=subprocess.DEVNULL,
             stdout=log,

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 import click
-from msgspec import to_builtins
 
 from toprope.base.errors import UsageError
 from toprope.base.text import MAX_FILE_BYTES, read_text
@@ -105,15 +104,6 @@ def sandbox_option(command: Callable[..., int]) -> Callable[..., int]:
         return command(driving=driving._replace(sandbox=sandbox, task=task), **given)
 
     return gather
-
-
-def as_flags(overrides: Overrides) -> list[str]:
-    """For passing them on to another command."""
-    flags = []
-    for name, given in to_builtins(overrides).items():
-        flag = f"--{name.replace('_', '-')}"
-        flags += [flag] if given is True else [f"{flag}={one}" for one in (given if name == "write" else [given])]
-    return flags
 
 
 def given_text(words: Sequence[str], file: str | None) -> str:

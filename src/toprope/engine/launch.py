@@ -29,6 +29,14 @@ class Overrides(Struct, omit_defaults=True):
         given = {name: value for name, value in asdict(newer).items() if value}
         return replace(self, **given | {"write": (*self.write, *newer.write)})
 
+    def as_flags(self) -> list[str]:
+        """For passing them on to another command."""
+        flags = []
+        for name, given in asdict(self).items():
+            flag, values = f"--{name.replace('_', '-')}", given if isinstance(given, tuple) else [given]
+            flags += [flag if value is True else f"{flag}={value}" for value in values if value]
+        return flags
+
 
 class Launch(Struct):
     arguments: dict[str, Any]

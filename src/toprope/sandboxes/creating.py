@@ -5,8 +5,9 @@ from pathlib import Path
 
 from toprope.base.database import database
 from toprope.base.errors import UsageError
+from toprope.base.names import first_free
 from toprope.sandboxes.clones import main_checkout
-from toprope.sandboxes.sandbox import Sandbox, first_free, lease, leased, sandboxes_folder
+from toprope.sandboxes.sandbox import Sandbox, lease, leased, sandboxes_folder
 from toprope.vcs.git import Git
 from toprope.vcs.repository import Repository
 from toprope.vcs.worktrees import list_worktrees, worktrees_turn

@@ -8,13 +8,14 @@ from pathlib import Path
 from toprope.base import process
 from toprope.base.errors import TopropeError
 from toprope.base.locks import Lock
+from toprope.base.names import first_free
 from toprope.engine.progress import Progress
 from toprope.engine.runs import UNFINISHED, select_runs
 from toprope.project.loading import Project
 from toprope.sandboxes import tmux
 from toprope.sandboxes.creating import ensure_sandbox
 from toprope.sandboxes.preparing import run_commands
-from toprope.sandboxes.sandbox import FOLDER_VARIABLE, Sandbox, first_free
+from toprope.sandboxes.sandbox import FOLDER_VARIABLE, Sandbox
 from toprope.sandboxes.saving import Saved, bring_back_commits, bring_back_files, save
 from toprope.vcs.git import Git
 from toprope.vcs.repository import Repository

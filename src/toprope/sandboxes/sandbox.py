@@ -3,14 +3,14 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
 
 from toprope.base.database import database
 from toprope.base.errors import TopropeError, UsageError
+from toprope.base.names import first_free
 from toprope.sandboxes.clones import clones_folder, known_repositories
 from toprope.vcs.git import Git, GitError
 from toprope.vcs.worktrees import Worktree, list_worktrees
@@ -135,11 +135,6 @@ def slug(text: str) -> str:
     """Fit to name a tmux session, a container or a host."""
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
     return "-".join(re.findall(r"[a-z0-9]+", plain))[:56].rstrip("-") or "sandbox"
-
-
-def first_free(stem: str, taken: Iterable[str]) -> str:
-    held = {name.lower() for name in taken}
-    return next(name for name in chain([stem], (f"{stem}-{n}" for n in count(2))) if name.lower() not in held)
 
 
 def _worktrees(repository: Path) -> list[Worktree]:

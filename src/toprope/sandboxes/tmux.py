@@ -7,7 +7,8 @@ from contextlib import suppress
 
 from toprope.base.errors import TopropeError
 from toprope.base.locks import slot
-from toprope.sandboxes.sandbox import Sandbox, first_free, outside_sandboxes
+from toprope.base.names import first_free
+from toprope.sandboxes.sandbox import Sandbox, outside_sandboxes
 from toprope.vcs.git import user_environment
 
 Sessions = dict[str, str]

@@ -15,7 +15,7 @@ from toprope.base import process
 from toprope.base.errors import TopropeError, UsageError
 from toprope.base.paths import state_dir
 from toprope.base.text import one_line, plural
-from toprope.cli.options import Driving, as_flags, driving_options
+from toprope.cli.options import Driving, driving_options
 from toprope.cli.output import at_terminal, echo, print_json
 from toprope.cli.places import short_path
 from toprope.cli.sandbox_setup import trusted
@@ -28,8 +28,6 @@ from toprope.sandboxes import tasks
 from toprope.sandboxes.clones import find_repository, main_checkout
 from toprope.sandboxes.sandbox import outside_sandboxes
 from toprope.sandboxes.tasks import Task
-
-TOPROPE = [sys.executable, "-P", "-m", "toprope"]
 
 _EXIT_CODES = {"blocked": 4, "waiting": 3}
 
@@ -45,7 +43,7 @@ def start(number: int | None, everything: bool, jobs: int, repository: str | Non
     refuse_agents()
     if (number is not None) == everything:
         raise UsageError("Give either --id or --all.", "`toprope task list` shows the ids.")
-    flags = as_flags(driving.overrides)
+    flags = driving.overrides.as_flags()
     if number is not None:
         task = tasks.get_task(number)
         task.require_startable()
@@ -75,7 +73,7 @@ def start_detached(task: Task, flags: list[str]) -> Run:
 
 def _command(task: Task, flags: list[str]) -> list[str]:
     branch = f"task-{task.id}-{name_from(task.brief)}"
-    return [*TOPROPE, task.flow, f"--sandbox={branch}", f"--task={task.id}", *flags, "--", task.brief]
+    return [*process.TOPROPE, task.flow, f"--sandbox={branch}", f"--task={task.id}", *flags, "--", task.brief]
 
 
 def _ask_for_trust(queue: list[Task]) -> None:
@@ -123,7 +121,7 @@ def _drain_in_background(flags: list[str]) -> None:
     path = state_dir() / "queue.log"
     with path.open("wb") as log:
         subprocess.Popen(
-            [*TOPROPE, "task", "start", "--all", *flags],
+            [*process.TOPROPE, "task", "start", "--all", *flags],
             env=outside_sandboxes(dict(os.environ)),
             stdin=subprocess.DEVNULL,
             stdout=log,

@@ -1,12 +1,12 @@
 """Picks the branch, once, before anything changes."""
 
 import re
-import unicodedata
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from toprope.base.errors import TopropeError
+from toprope.base.names import first_free, words_of
 from toprope.engine.context import Context
 from toprope.project.config import GitSettings, keys_for_branch
 from toprope.project.topology import settings_for
@@ -115,15 +115,13 @@ def _is_on_base(repository: Repository, settings: GitSettings) -> bool:
 
 def name_from(title: str) -> str:
     """For a branch or a file."""
-    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", title.lower()))
+    words = words_of(title)
     name = "-".join(words[:6])[:48].strip("-") or "change"
     return re.sub(r"(-(a|an|and|for|in|of|on|that|the|to|with))+$", "", name) if words[6:] else name
 
 
 def free_name(title: str, taken: set[str]) -> str:
-    stem = name_from(title)
-    taken = {*USUAL_BASES, "head", *(name.lower().split("/")[0] for name in taken)}
-    return next(name for name in (stem, *(f"{stem}-{n}" for n in range(2, len(taken) + 3))) if name not in taken)
+    return first_free(name_from(title), [*USUAL_BASES, "head", *(name.split("/")[0] for name in taken)])
 
 
 def _cut(repository: Repository, name: str, settings: GitSettings) -> str:

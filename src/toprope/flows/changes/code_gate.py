@@ -1,6 +1,6 @@
 """The gate at which the user sees a change, and approves it or asks for more."""
 
-from toprope.base.text import duration, plural
+from toprope.base.text import duration, plural, shortened
 from toprope.engine.context import Context
 from toprope.engine.gates import Answer, Awaiting, Choices, Gate, Section
 from toprope.engine.journal import Step
@@ -9,8 +9,6 @@ from toprope.flows.changes.change import Change, CheckResult
 from toprope.flows.changes.cycle import settle
 from toprope.flows.changes.flags import flags_for
 from toprope.vcs.workspace import Snapshots
-
-LISTED_FILES = 40
 
 
 def await_approval(context: Context, change: Change, rejection: str = "") -> Answer:
@@ -61,8 +59,8 @@ def _gate(context: Context, change: Change, now: Snapshots, rejection: str, exhi
     sections = [
         Section("Git said", rejection.splitlines()[-25:], "bad"),
         Section(change.task.title or "Summary", change.summary.splitlines()[:12]),
-        Section("Files", _shortened([str(file) for file in files])),
-        Section("Look twice", _shortened(flags), "warning"),
+        Section("Files", shortened([str(file) for file in files])),
+        Section("Look twice", shortened(flags), "warning"),
         _checks_section(change, now),
         *exhibits,
         Section("Review", [_reviewers_line(change), *(f"{raised.status:<8} {raised}" for raised in handled)]),
@@ -70,7 +68,7 @@ def _gate(context: Context, change: Change, now: Snapshots, rejection: str, exhi
         Section("For you to verify", change.manual_checks, "warning"),
         Section("QA: try each yourself", [f"{row}  {check}" for row, check in change.task.qa.items()], "warning"),
         Section("Waived", [f"{what}: {why}" for what, why in change.waivers.items()], "warning"),
-        Section("Left out of the commit", _shortened(left_out)),
+        Section("Left out of the commit", shortened(left_out)),
         Section("Notes", [*now.notes, *change.notes]),
     ]
     choices: Choices = {"approve": "commit it; -m gives another message", "revise": "ask for a change"}
@@ -125,7 +123,3 @@ def _reviewers_line(change: Change) -> str:
     return (
         f"By {roles}{'.' if change.findings else ', with no findings.'}" if roles else "No agent reviewed this change."
     )
-
-
-def _shortened(lines: list[str]) -> list[str]:
-    return lines if len(lines) <= LISTED_FILES else [*lines[:LISTED_FILES], f"and {len(lines) - LISTED_FILES:,} more"]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from toprope.base.paths import xdg_home
+from toprope.base.paths import data_dir
 from toprope.engine.context import Context
 from toprope.engine.gates import Section, Suspended
 from toprope.engine.progress import Activity, Progress
@@ -97,8 +97,7 @@ def bring_in(context: Context, change: Change, built: Built) -> None:
 
 
 def _folder(context: Context, id: str) -> Path:
-    """Not under the state folder, where no agent may write."""
-    return xdg_home("XDG_DATA_HOME", ".local/share").resolve() / "toprope" / "phases" / f"{context.run.id}-{id}"
+    return data_dir() / "phases" / f"{context.run.id}-{id}"
 
 
 def _build_one(context: Context, id: str, task: Task, policy: Policy) -> Built:

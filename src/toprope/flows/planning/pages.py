@@ -3,12 +3,12 @@
 import codecs
 import difflib
 import re
-import unicodedata
 from pathlib import Path
 
 from msgspec import Struct
 
 from toprope.base.errors import TopropeError
+from toprope.base.names import words_of
 from toprope.base.text import digest, read_text, write_text
 from toprope.engine.context import Context
 from toprope.engine.gates import Section
@@ -26,8 +26,7 @@ class Page(Struct):
 
 
 def slug(title: str, fallback: str = "page") -> str:
-    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", title.lower()))
-    return "-".join(words)[:60].strip("-") or fallback
+    return "-".join(words_of(title))[:60].strip("-") or fallback
 
 
 def read_page(root: Path, path: str) -> str | None:

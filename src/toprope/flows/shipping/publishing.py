@@ -1,11 +1,9 @@
 """What leaves the checkout. Each step looks before it acts, so a crash never makes it happen twice."""
 
-import sys
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.json import decode
-from msgspec.structs import asdict
 
 from toprope.base import process
 from toprope.base.chat import MARKERS
@@ -80,7 +78,7 @@ def start_babysitting(context: Context, folder: Path, url: str, *options: str) -
     """As a run of its own, which outlives this one and claims no checkout. The command starts no second one."""
 
     def start() -> str:
-        command = [sys.executable, "-P", "-m", "toprope", "babysit", "--json", *_flags(context), url]
+        command = [*process.TOPROPE, "babysit", "--json", *context.launch.overrides.as_flags(), url]
         command += [] if babysitter_of(url) else options
         # Any flags that came from a chat have been confirmed for this run, and are not asked about twice.
         env = {name: value for name, value in context.env.items() if name not in (RUN_VARIABLE, *MARKERS)}
@@ -90,14 +88,6 @@ def start_babysitting(context: Context, folder: Path, url: str, *options: str) -
         return str(decode(done.stdout)["run"])
 
     return context.step("babysit", start, str, url)
-
-
-def _flags(context: Context) -> list[str]:
-    flags = []
-    for name, given in asdict(context.launch.overrides).items():
-        values = given if isinstance(given, tuple) else [given]
-        flags += [f"--{name.replace('_', '-')}{'' if value is True else f'={value}'}" for value in values if value]
-    return flags
 
 
 def _fast_forward(repository: Repository, part: Outgoing) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from toprope.base.paths import xdg_home
+from toprope.base.paths import data_dir
 from toprope.engine.context import Context
 from toprope.flows.changes.branching import git_settings
 from toprope.flows.shipping.watching import Watch
@@ -21,8 +21,7 @@ def at_head(context: Context, watch: Watch, status: Status) -> Iterator[Context]
     home = context.workspace.repositories[""]
 
     def make() -> tuple[str, str]:
-        # Not in Toprope's state, where no agent may write.
-        folder = xdg_home("XDG_DATA_HOME", ".local/share") / "toprope" / "babysit" / context.run.id / home.root.name
+        folder = data_dir() / "babysit" / context.run.id / home.root.name
         made = detached_worktree(home, folder, fetch_head(context, watch, status))
         share_untracked(home, made.root)
         return str(made.root), str(made.git_dir)

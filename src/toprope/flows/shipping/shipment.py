@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from toprope.base.text import plural
+from toprope.base.text import plural, shortened
 from toprope.engine.context import Context
 from toprope.engine.gates import Answer, Awaiting, Choices, Gate, Section
 from toprope.engine.journal import Step
@@ -16,7 +16,7 @@ from toprope.vcs.mirror import Mirroring
 from toprope.vcs.workspace import Workspace
 
 SHOWN_DIFF_LINES = 300
-LISTED = 40
+SHOWN_COMMITS = 40
 
 _EVIDENCE = "(A table of the checks and reviews behind each commit follows.)"
 
@@ -75,7 +75,7 @@ def _gate(context: Context, shipment: Shipment) -> Gate:
     sections += [
         Section("Hooks", [str(hook) for hook in shipment.hooks]),
         Section("Afterwards", [*dict.fromkeys(_afterwards(shipment, p) for p in parts if p.route == "pull request")]),
-        Section("Uncommitted, and not going out", _first(left_out), "warning"),
+        Section("Uncommitted, and not going out", shortened(left_out), "warning"),
     ]
     choices: Choices = {"approve": "ship it"}
     if shipment.descriptions or left_out:
@@ -97,7 +97,7 @@ def _gate(context: Context, shipment: Shipment) -> Gate:
 def _part_sections(context: Context, shipment: Shipment, part: Outgoing) -> list[Section]:
     place, news = f" in {part.prefix}" * bool(part.prefix), _news(context, part)
     sections = [
-        Section(f"Commits{place}", _first([str(judged) for judged in news])),
+        Section(f"Commits{place}", shortened([str(judged) for judged in news])),
         Section(f"Not approved by you{place}", _unapproved_diff(context, part, news), "warning"),
         Section("Destination", [part.destination], "warning" if part.on_base else "plain"),
     ]
@@ -121,8 +121,8 @@ def _unapproved_diff(context: Context, part: Outgoing, news: list[Judged]) -> li
         return []
     git = context.workspace.repositories[part.prefix].git
     options = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature", "--format=%n%h %s")
-    lines = git.raw("show", *options, *commits[:LISTED]).decode(errors="replace").strip().splitlines()
-    rest = ["… `toprope diff` shows it all."] * (len(lines) > SHOWN_DIFF_LINES or len(commits) > LISTED)
+    lines = git.raw("show", *options, *commits[:SHOWN_COMMITS]).decode(errors="replace").strip().splitlines()
+    rest = ["… `toprope diff` shows it all."] * (len(lines) > SHOWN_DIFF_LINES or len(commits) > SHOWN_COMMITS)
     return [*(line[:400] for line in lines[:SHOWN_DIFF_LINES]), *rest]
 
 
@@ -130,8 +130,8 @@ def _mirror_sections(mirroring: Mirroring | None) -> list[Section]:
     if not mirroring:
         return []
     return [
-        Section(f"Mirrored to {mirroring.branch} of {mirroring.url}", _first(mirroring.changes)),
-        Section("Not mirrored, as they look like secrets", _first(mirroring.withheld), "warning"),
+        Section(f"Mirrored to {mirroring.branch} of {mirroring.url}", shortened(mirroring.changes)),
+        Section("Not mirrored, as they look like secrets", shortened(mirroring.withheld), "warning"),
     ]
 
 
@@ -143,7 +143,3 @@ def _afterwards(shipment: Shipment, part: Outgoing) -> str:
         return "It is neither watched nor merged."
     merging = f"merged once green{', and its branch deleted' * shipment.delete_branch}"
     return f"It is watched in the background, and {merging if shipment.merge else 'not merged'}."
-
-
-def _first(lines: list[str]) -> list[str]:
-    return lines[:LISTED] + [f"and {len(lines) - LISTED:,} more"] * (len(lines) > LISTED)
