@@ -1,6 +1,7 @@
 """The end-of-turn hook, given its events by hand. test_real_agents.py has the agents that send them."""
 
 import json
+import os
 
 import pytest
 from support.sessions import FIVE_COMMANDS, RECURS, Session, learning
@@ -28,7 +29,8 @@ def test_it_takes_this_users_opt_in_judges_a_task_once_and_keeps_to_the_cap(repo
     assert repo.calls("skill-judge") == 0
 
     assert '"command": "toprope hook learn' in repo.toprope("learn", "on", "--daily-cap", "2").stderr
-    assert end_turn(session) == ""
+    os.utime(stale := repo.write(repo.home / ".local/state/toprope/notices/ended.jsonl", "[]"), (0, 0))
+    assert end_turn(session) == "" and not stale.exists()
     line = json.loads(end_turn(session))
     assert line == {"systemMessage": "Toprope: Create skill cut-release? Take it up with /toprope-learn."}
     assert repo.calls("skill-judge") == 1

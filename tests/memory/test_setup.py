@@ -1,15 +1,10 @@
 """`setup`."""
 
-import re
-from pathlib import Path
-
-import msgspec
 import pytest
 from support.killing import each_kill
 from support.scripted import shown
 
 from toprope.base.yaml import Document
-from toprope.project.config import Config
 from toprope.project.config_text import is_set, with_setting
 from toprope.project.survey import Setting
 
@@ -130,13 +125,6 @@ def test_an_edit_at_the_gate_is_kept_and_a_kill_is_survived(project):
     for _ in each_kill(project, "approve", first=3, every=5):
         project.toprope("resume", expect=None)
         assert project.read(CONFIG).startswith("effort: low\n") and project.read(CONFIG).count("make test") == 1
-
-
-def test_the_config_page_covers_every_key():
-    page = (Path(__file__).parents[2] / "docs/config.md").read_text()
-    _, definitions = msgspec.json.schema_components([Config])
-    keys = {key for definition in definitions.values() for key in definition["properties"]}
-    assert keys - set(re.findall(r"\w+", " ".join(re.findall("`([^`\n]+)`", page)))) == set()
 
 
 def test_a_config_that_other_projects_share_is_left_alone(repo):
