@@ -1,19 +1,29 @@
 """Long plans, and phases built at once."""
 
+from statistics import mean
+
 from measure import fresh, report_ratio, seconds
 from support.planning import BUILD_PHASE, PLAN, plan_of
 
 NOISE = 1.1
 
 
-def per_phase(count):
+def phase_times(count, plans=1):
     """`lfg` starts a process at every gate, so this counts resuming too. The last phase, and shipping, are left out."""
-    with fresh() as repo:
-        repo.add_remote()
-        repo.agent("builder", BUILD_PHASE)
-        repo.write(PLAN, plan_of(*[None] * count, command="true"))
-        repo.drive("lfg", PLAN, "--trust", "branch:new", expect=3)
-        return sum(seconds(repo, ["toprope", "approve"], expect=3) for _ in range(count - 1)) / (count - 1)
+    for _ in range(plans):
+        with fresh() as repo:
+            repo.add_remote()
+            repo.agent("builder", BUILD_PHASE)
+            repo.write(PLAN, plan_of(*[None] * count, command="true"))
+            repo.drive("lfg", PLAN, "--trust", "branch:new", expect=3)
+            for _ in range(count - 1):
+                yield seconds(repo, ["toprope", "approve"], expect=3)
+
+
+def long_and_short():
+    """In turns, since a machine's speed drifts by more than the difference."""
+    pairs = zip(phase_times(100), phase_times(10, plans=11), strict=True)
+    return tuple(map(mean, zip(*pairs, strict=True)))
 
 
 def four_phases(jobs, slow_roles):
@@ -27,7 +37,7 @@ def four_phases(jobs, slow_roles):
 
 
 def main():
-    report_ratio("a phase of 100 / a phase of 10, lfg", (per_phase(100), per_phase(10)), NOISE)
+    report_ratio("a phase of 100 / a phase of 10, lfg", long_and_short(), NOISE)
     for name, roles in (("a 2 s builder", ()), ("2 s for every role", ("reviewer", "validator"))):
         pair = (four_phases(4, roles), four_phases(1, roles))
         report_ratio(f"4 phases with {name}, --jobs 4 / --jobs 1", pair, 0.4)

@@ -8,6 +8,7 @@ from toprope.base.errors import UsageError
 from toprope.base.files import write_atomically
 from toprope.base.yaml import Document, YamlError
 from toprope.skills.fields import is_misread
+from toprope.skills.layout import BOM
 from toprope.skills.manifest import FRONTMATTER, Manifest, parse_manifest
 from toprope.skills.rules import Problems
 
@@ -37,7 +38,7 @@ def with_field(text: str, key: str, value: str) -> str:
 
 
 def _parsed(text: str) -> Manifest | None:
-    return parse_manifest(text.removeprefix("\ufeff"), Path(), Problems())
+    return parse_manifest(text, Path(), Problems())
 
 
 def can_mend(file: Path) -> bool:
@@ -48,7 +49,7 @@ def mended(text: str) -> str:
     """The text with its mechanical faults mended, if that makes its frontmatter readable."""
     if not (found := FRONTMATTER.match(text)):
         return text
-    mark = "\ufeff" if text.startswith("\ufeff") else ""
+    mark = BOM if text.startswith(BOM) else ""
     after = f"{mark}---{re.sub(_FIELD, _quoted_if_needed, found['yaml'])}{text[found.end('yaml') :]}"
     return after if _parsed(after) else text
 

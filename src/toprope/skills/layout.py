@@ -4,7 +4,6 @@ import errno
 import os
 import re
 import stat
-from codecs import BOM_UTF8
 from pathlib import Path
 
 from toprope.base.errors import UsageError
@@ -15,6 +14,7 @@ from toprope.skills.rules import Problems
 MANIFEST, SPEC = "SKILL.md", "spec.md"
 CASES, FIXTURES = "evals/cases", "evals/fixtures"
 LEGACY_SPECS = ("SPEC.md", "spec.yaml")
+BOM = "\ufeff"
 
 Entries = dict[str, os.DirEntry[str]]
 
@@ -53,6 +53,16 @@ def find_root(path: Path) -> Path:
 
 def read(file: str | Path, problems: Problems) -> str | None:
     """The file's text, without a BOM and with plain newlines; or None, and a problem."""
+    saved = read_as_saved(file, problems)
+    return saved and plain(saved)
+
+
+def plain(saved: str) -> str:
+    text = saved.removeprefix(BOM)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def read_as_saved(file: str | Path, problems: Problems) -> str | None:
     line, hint = 1, ""
     try:
         status = os.stat(file)
@@ -62,8 +72,7 @@ def read(file: str | Path, problems: Problems) -> str | None:
             message, hint = f"this is larger than the limit of {MAX_FILE_BYTES >> 20} MB.", "Shorten it."
         else:
             with open(file, "rb", buffering=0) as opened:
-                text = opened.read().removeprefix(BOM_UTF8).decode()
-            return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+                return opened.read().decode()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         message, hint = "this is not UTF-8 text.", "Save the file as UTF-8."

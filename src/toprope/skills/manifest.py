@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from toprope.base.yaml import Document, YamlError
-from toprope.skills.layout import MANIFEST, read
+from toprope.skills.layout import BOM, MANIFEST, plain, read_as_saved
 from toprope.skills.rules import Problems
 
 FRONTMATTER = re.compile(
@@ -20,6 +20,7 @@ class Manifest(NamedTuple):
     frontmatter: Document
     """Its line numbers are the file's."""
     body: str
+    has_bom: bool
 
     @property
     def fields(self) -> dict[str, Any]:
@@ -41,11 +42,12 @@ class Manifest(NamedTuple):
 def read_manifest(root: Path, problems: Problems | None = None) -> Manifest | None:
     """None if the skill's SKILL.md cannot be read; `problems` is told why."""
     problems = Problems() if problems is None else problems
-    text = read(file := root / MANIFEST, problems)
-    return None if text is None else parse_manifest(text, file, problems)
+    saved = read_as_saved(file := root / MANIFEST, problems)
+    return None if saved is None else parse_manifest(saved, file, problems)
 
 
-def parse_manifest(text: str, file: Path, problems: Problems) -> Manifest | None:
+def parse_manifest(saved: str, file: Path, problems: Problems) -> Manifest | None:
+    text = plain(saved)
     if not (found := FRONTMATTER.match(text)):
         opened = text.lstrip().startswith("---")
         message = "no `---` line closes the frontmatter." if opened else "the file has no frontmatter."
@@ -63,4 +65,4 @@ def parse_manifest(text: str, file: Path, problems: Problems) -> Manifest | None
     if not isinstance(document.data, dict | None):
         problems.add("frontmatter-yaml", file, 2, "the frontmatter is not a set of `key: value` lines.")
         return None
-    return Manifest(file, text, document, text[found.end() :])
+    return Manifest(file, text, document, text[found.end() :], saved.startswith(BOM))

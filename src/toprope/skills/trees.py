@@ -1,7 +1,6 @@
 """Validates every skill under some paths, and the skills against each other."""
 
 import os
-from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -73,12 +72,7 @@ def _report(root: str) -> Report:
     _, manifest, spec, cases, problems = skill = validate(Path(root))
     named = (manifest.name, manifest.frontmatter.line(("name",)), hash(manifest.text)) if manifest else ("", 1, 0)
     ids = [behavior.id for behavior in spec.behaviors] if spec and skill.has_valid_spec else None
-    return Report(root, *named, ids, len(cases), problems, bool(manifest and _has_bom(manifest.file)))
-
-
-def _has_bom(file: Path) -> bool:
-    with open(file, "rb", buffering=0) as opened:
-        return opened.read(len(BOM_UTF8)) == BOM_UTF8
+    return Report(root, *named, ids, len(cases), problems, bool(manifest and manifest.has_bom))
 
 
 def _check_names(reports: list[Report]) -> None:

@@ -2,6 +2,7 @@
 
 import gc
 import os
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -63,16 +64,18 @@ def _passes(skill: Report, strict: bool) -> bool:
     return not (skill.problems if strict else skill.problems.errors)
 
 
-def _shown(path: Path) -> str:
+def _shown(path: str | Path) -> str:
     return str(path).removeprefix(f"{os.getcwd()}/")
 
 
 def _show(problems: list[Problem]) -> None:
     severities = {severity: styled(severity, fg=colour) for severity, colour in _COLOURS.items()}
     lines = []
-    for problem in problems:
-        place, said = f"{_shown(problem.file)}:{problem.line}", f"{problem.message}\n    {problem.hint}"
-        lines.append(f"{printable(place)}: {severities[problem.severity]} {problem.rule}: {printable(said)}\n")
+    for file, found in groupby(problems, lambda problem: str(problem.file)):
+        place = printable(_shown(file))
+        for problem in found:
+            said = printable(f"{problem.message}\n    {problem.hint}")
+            lines.append(f"{place}:{problem.line}: {severities[problem.severity]} {problem.rule}: {said}\n")
     click.echo("".join(lines), nl=False)
 
 

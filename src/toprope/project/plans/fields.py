@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -88,6 +89,7 @@ def _opened_by(line: Line) -> Field | None:
     return Field(kind, Cell(line.text[label.end() :], line.start + label.end()), [line]) if kind else None
 
 
+@lru_cache(4096)
 def _kind(name: str) -> str:
     return "qa" if is_qa(name) else _KINDS.get(word(name), "")
 

@@ -4,6 +4,7 @@ A Markdown parser is too strict here: it drops the rest of a table at a blank li
 """
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 MAX_LINE_CHARACTERS = 20_000
@@ -71,11 +72,13 @@ def outline(text: str) -> list[Line]:
     return lines
 
 
+@lru_cache(4096)
 def plain(text: str) -> str:
     """Without emphasis, link targets or doubled spaces."""
     return " ".join(re.sub(r"[*`]|(?<!\w)_+|_+(?!\w)|\[|\](\([^()]*\))?", "", text).split())
 
 
+@lru_cache(4096)
 def word(text: str) -> str:
     """Only the letters and digits, in lower case, for comparing names."""
     return " ".join(re.findall(r"[^\W_]+", text.lower()))

@@ -32,7 +32,7 @@ class Drift(NamedTuple):
 
 
 def drift(scope: Scope) -> list[Drift]:
-    if scope.journal_file.exists():
+    if scope.is_changing:
         return [Drift("", "interrupted", scope.lock_file)]
     transaction = Transaction(scope)
     with Finder() as finder:

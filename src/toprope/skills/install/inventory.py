@@ -32,7 +32,7 @@ def installed(scope: Scope) -> list[Installed]:
 
 
 def _settle(scope: Scope) -> None:
-    if scope.journal_file.exists():
+    if scope.is_changing:
         from toprope.skills.install.transaction import changing
 
         with changing(scope):

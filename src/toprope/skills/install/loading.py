@@ -1,7 +1,7 @@
 """Which copy each harness loads when it finds one name in several folders."""
 
 import os
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,10 +35,16 @@ class Loader:
 
     def contested(self, name: str) -> dict[str, Load]:
         """The same, but nothing unless the name is in both scopes."""
-        scopes = {
-            scope for search in self._searches.values() for scope, folder in search if name in self._named(folder)
-        }
-        return self.loads(name) if len(scopes) > 1 else {}
+        return self.loads(name) if name in self._in_both else {}
+
+    @cached_property
+    def _in_both(self) -> set[str]:
+        users = self._names_in("global")
+        return users and users & self._names_in("project")
+
+    def _names_in(self, wanted: str) -> set[str]:
+        folders = [folder for search in self._searches.values() for scope, folder in search if scope == wanted]
+        return {name for folder in folders for name in self._named(folder)}
 
     def _load(self, harness: str, name: str) -> Load | None:
         found = [(scope, path) for scope, folder in self._searches[harness] if (path := self._named(folder).get(name))]

@@ -11,6 +11,10 @@ from toprope.skills.install.agents import AGENTS, SHARED_FOLDER, UNIVERSAL, Agen
 from toprope.skills.layout import names_in
 
 
+def _journals() -> Path:
+    return state_home() / "skill-installs"
+
+
 class Scope:
     def __init__(self, base: Path, is_user: bool) -> None:
         self.base, self.is_user = base.resolve(), is_user
@@ -36,7 +40,12 @@ class Scope:
     @property
     def journal_file(self) -> Path:
         """Exists while a command is changing this scope, or if one was killed."""
-        return state_home() / "skill-installs" / f"{digest(str(self.lock_file))}.json"
+        return _journals() / f"{digest(str(self.lock_file))}.json"
+
+    @property
+    def is_changing(self) -> bool:
+        """Looks at the folder first, which is nearly always empty: naming the file costs an import of hashlib."""
+        return bool(names_in(_journals())) and self.journal_file.exists()
 
     def folder(self, agent_id: str = UNIVERSAL) -> Path:
         """Where the agent's skills go, with links resolved: two agents may turn out to share a folder."""
