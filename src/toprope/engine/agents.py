@@ -237,7 +237,6 @@ class AgentStep(Generic[T]):
 
 def _show(event: Event, activity: Activity) -> None:
     if isinstance(event, ToolCall):
-        first = next((value for value in event.arguments.values() if isinstance(value, str)), "")
-        activity.detail = one_line(f"{event.name} {first[:400]}")
+        activity.detail = event.gist()
     elif isinstance(event, Said):
         activity.detail = one_line(event.text)

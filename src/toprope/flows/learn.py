@@ -11,13 +11,13 @@ from toprope.flows.capture.history import recurring
 from toprope.flows.capture.judging import Suggestion, judge, named, suggestion_for
 from toprope.flows.capture.offering import develop, offer
 from toprope.flows.capture.tasks import Task
-from toprope.flows.trust import require_trust
+from toprope.flows.trust import agent_commands, require_trust
 from toprope.harness.prompts import paragraphs
 
 
 def learn(context: Context, task: dict[str, Any] | None, name: str | None = None, prove: bool = False) -> Outcome:
     """With no task, it looks over the project's history. Given a name, it asks no judge."""
-    trust_agents(context)
+    require_trust(context, agent_commands(context))
     if not task:
         return _from_history(context, prove)
     done, root = convert(task, Task), context.workspace.root
@@ -26,10 +26,6 @@ def learn(context: Context, task: dict[str, Any] | None, name: str | None = None
         return develop(context, suggestion, [done], proving=prove, in_chat=False)
     found = context.step("suggest", partial(suggestion_for, judge(context, done), root), Suggestion | str)
     return nothing(found) if isinstance(found, str) else offer(context, found, [done], proving=prove, in_chat=False)
-
-
-def trust_agents(context: Context) -> None:
-    require_trust(context, [command for command in context.launch.project.commands if command.startswith("agent:")])
 
 
 def nothing(why: str) -> Outcome:

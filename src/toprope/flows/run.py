@@ -1,9 +1,9 @@
 """One writing agent job, with no review, gate or commit."""
 
-from toprope.base.text import one_line, printable
+from toprope.base.text import printable
 from toprope.engine.context import Context
 from toprope.engine.gates import Outcome
-from toprope.flows.trust import require_trust
+from toprope.flows.trust import agent_commands, require_trust
 from toprope.harness.events import Event, Said, ToolCall
 
 
@@ -16,8 +16,7 @@ def run(context: Context, prompt: str) -> Outcome:
             said[:] = [event.text]
             print(printable(event.text), flush=True)
         elif isinstance(event, ToolCall):
-            first = next((value for value in event.arguments.values() if isinstance(value, str)), "")
-            context.progress.say(one_line(f"· {event.name} {first}", 100))
+            context.progress.say(f"· {event.gist(100)}")
 
     answer = context.prompt(prompt, writes=True, on_event=stream)
     if not said:
@@ -27,8 +26,3 @@ def run(context: Context, prompt: str) -> Outcome:
     for note in now.notes:
         context.say(note)
     return Outcome(answer.strip(), {"files": files})
-
-
-def agent_commands(context: Context) -> list[str]:
-    """Of all that the repository asks for, what an agent job alone makes use of."""
-    return [command for command in context.launch.project.commands if command.startswith(("agent: ", "access: "))]

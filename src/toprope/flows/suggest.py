@@ -13,11 +13,12 @@ from toprope.flows.capture.judging import Suggestion, judge, suggestion_for
 from toprope.flows.capture.memory import Judgement
 from toprope.flows.capture.offering import offer
 from toprope.flows.capture.tasks import Task
-from toprope.flows.learn import nothing, trust_agents
+from toprope.flows.learn import nothing
+from toprope.flows.trust import agent_commands, require_trust
 
 
 def suggest(context: Context, task: dict[str, Any], in_chat: bool, prove: bool = False) -> Outcome:
-    trust_agents(context)
+    require_trust(context, agent_commands(context))
     done = convert(task, Task)
     found = context.step("suggest", partial(_if_new, judge(context, done), context.workspace.root), Suggestion | str)
     return nothing(found) if isinstance(found, str) else offer(context, found, [done], proving=prove, in_chat=in_chat)

@@ -28,3 +28,8 @@ def require_trust(context: Context, commands: list[str]) -> None:
 def require_trust_to_read(context: Context) -> None:
     """For a flow that only starts agents, and so need not ask about checks."""
     require_trust(context, [line for line in context.launch.project.commands if not line.startswith("check: ")])
+
+
+def agent_commands(context: Context) -> list[str]:
+    """Of all that the repository asks for, what an agent job alone makes use of."""
+    return [command for command in context.launch.project.commands if command.startswith(("agent: ", "access: "))]

@@ -14,8 +14,7 @@ from toprope.flows.custom.finding import Found
 from toprope.flows.custom.printing import Printed
 from toprope.flows.custom.python import run_python
 from toprope.flows.custom.typescript import run_typescript
-from toprope.flows.run import agent_commands
-from toprope.flows.trust import require_trust
+from toprope.flows.trust import agent_commands, require_trust
 
 KEPT_CHARACTERS = 200_000
 

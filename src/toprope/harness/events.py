@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Raw, Struct, field
 
+from toprope.base.text import one_line
 from toprope.harness.job import FailureKind, Usage
 
 
@@ -27,6 +28,10 @@ class Said(Struct):
 class ToolCall(Struct):
     name: str
     arguments: dict[str, Any]
+
+    def gist(self, width: int = 72) -> str:
+        first = next((value for value in self.arguments.values() if isinstance(value, str)), "")
+        return one_line(f"{self.name} {first[:400]}", width)
 
 
 class ToolResult(Struct):

@@ -159,7 +159,4 @@ def _applied(owner: str) -> dict[str, Applied]:
 
 
 def _read(path: Path) -> str | None:
-    if not path.exists():
-        return None
-    read_text(path)  # For its refusal of what is too large, or not UTF-8.
-    return path.read_bytes().decode()
+    return read_text(path, exact=True) if path.exists() else None

@@ -17,10 +17,10 @@ from toprope.flows.capture.sources import does_work, is_users
 from toprope.harness.events import Asked, Event, ToolCall
 from toprope.harness.transcripts.finding import transcripts_in
 from toprope.harness.transcripts.reader import Transcript
+from toprope.skills.fields import CHARACTERS_PER_TOKEN
 from toprope.skills.layout import MANIFEST
 from toprope.skills.manifest import Manifest, read_manifest
 
-CHARACTERS_PER_TOKEN = 4
 SIMILAR = 0.6
 ENOUGH_SESSIONS = 10
 _CALLED_BY_NAME = re.compile(r"""(?:<command-name>/|<skill name="|^/skill:|(?<!\S)\$)([\w-]+)""")

@@ -13,10 +13,10 @@ from toprope.flows.capture.memory import Judgement, Memory
 from toprope.flows.capture.tasks import Task
 from toprope.flows.roles import role
 from toprope.harness.prompts import data, paragraphs
+from toprope.skills.fields import MAX_NAME
 from toprope.skills.layout import MANIFEST, letters
 
 JUDGE = role("skill-judge", Judgement)
-MAX_NAME = 64
 
 
 class Suggestion(Struct):
