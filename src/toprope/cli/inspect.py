@@ -18,21 +18,7 @@ from toprope.engine.pruning import KEPT_DAYS, is_pruned
 from toprope.engine.runs import Run, find_run
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
-_BOOKKEEPING = {
-    "look",
-    "edits",
-    "conventions",
-    "diff",
-    "stash",
-    "close",
-    "waivers",
-    "programs",
-    "branch-name",
-    "branch",
-    *("plan-read", "plan-open", "plan-before", "plan-after", "plan-alone", "plan-sign", "document", "commits"),
-    "claim",
-    "files",
-}
+_DEEDS = {"check", "setup", "shell", "git", "push", "pull-request", "rerun", "reply", "merge"}
 
 
 @click.command(epilog="Example: toprope diff | git apply --stat")
@@ -84,7 +70,7 @@ def log(name: str | None, number: int | None, full: bool, as_json: bool) -> None
         click.echo_via_pager(styled(text) for entry in entries for text in _in_full(entry))
     else:
         for entry in entries:
-            if step_name(entry["step"]) not in _BOOKKEEPING:
+            if run.workflow == "workflow" or _is_notable(entry):
                 echo(f"{entry['number']:>3}  {entry['step']}  {_gist(entry)}")
         echo(f"`toprope log {run.id} --step N` shows one in full.", err=True, dim=True)
     _say_if_pruned(run)
@@ -110,6 +96,11 @@ def _entry(number: int, step: Step, attempts: list[Attempt]) -> dict[str, Any]:
         "result": result,
         "attempts": jobs,
     }
+
+
+def _is_notable(entry: dict[str, Any]) -> bool:
+    """Jobs, gates, commands and what left the machine. Most other steps only keep the books."""
+    return bool(entry["attempts"] or entry["answer"] or entry["state"] != "done" or step_name(entry["step"]) in _DEEDS)
 
 
 def _gist(entry: dict[str, Any]) -> str:

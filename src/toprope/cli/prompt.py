@@ -51,7 +51,7 @@ def ask_at_terminal(run: Run, gate: Gate) -> Answer | None:
 
 
 def _menu(gate: Gate) -> dict[str, str]:
-    keys = {key: label for key, (action, label) in _KEYS.items() if action in gate.choices}
+    keys = {key: label for key, (action, label) in _KEYS.items() if action in gate.plain_choices}
     if gate.kind != "code":
         keys = {key: gate.choices[_KEYS[key][0]].split(";")[0] for key in keys}
     offered = {

@@ -44,7 +44,7 @@ def _ways_on(run: Run) -> dict[str, str]:
     if run.state in ("done", "cancelled"):
         return {}
     gate = run.summary.gate
-    choices = gate.choices.items() if gate else [("resume", "go on from the last finished step")]
+    choices = gate.plain_choices.items() if gate else [("resume", "go on from the last finished step")]
     steps = {f"toprope diff {run.id}": "read the change"} if gate and gate.files else {}
     for job in _hosted_jobs(run):
         steps[f"toprope submit --run {run.id} --job {job['id']} 'RESULT'"] = f"hand in the {job['role']}'s last message"

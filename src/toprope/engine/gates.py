@@ -8,6 +8,8 @@ Action = Literal["approve", "revise", "answer", "waive", "resume"]
 Choices = dict[Action, str]
 """The ways on, each with what it would do."""
 
+ONLY_TO_INCLUDE = "only with --include"
+
 
 class Section(Struct, omit_defaults=True):
     title: str
@@ -38,6 +40,11 @@ class Gate(Struct, omit_defaults=True):
     details: dict[str, Any] = {}
     """For programs: what the sections say, as data."""
     id: str = ""
+
+    @property
+    def plain_choices(self) -> Choices:
+        """Those that need no flag."""
+        return {action: effect for action, effect in self.choices.items() if effect != ONLY_TO_INCLUDE}
 
     def option_named(self, word: str) -> str | None:
         options = enumerate(self.options, 1)

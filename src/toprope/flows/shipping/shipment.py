@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from toprope.base.text import plural, shortened
 from toprope.engine.context import Context
-from toprope.engine.gates import Answer, Awaiting, Choices, Gate, Section
+from toprope.engine.gates import ONLY_TO_INCLUDE, Answer, Awaiting, Choices, Gate, Section
 from toprope.engine.journal import Step
 from toprope.flows.planning.pages import Page, page_sections
 from toprope.flows.shipping.describing import Description, ends
@@ -79,7 +79,7 @@ def _gate(context: Context, shipment: Shipment) -> Gate:
     ]
     choices: Choices = {"approve": "ship it"}
     if shipment.descriptions or left_out:
-        choices["revise"] = "change the title or body" if shipment.descriptions else "only with --include"
+        choices["revise"] = "change the title or body" if shipment.descriptions else ONLY_TO_INCLUDE
     if shipment.learning:
         choices["waive"] = "ship it without the learning"
     count = sum(len(_news(context, part)) for part in parts)
