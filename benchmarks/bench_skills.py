@@ -46,9 +46,9 @@ def any_exit(*command):
 def trees(user, corpus, agnix):
     files = manifests(corpus)
     copy_manifests(user, files, "bare")
-    pair = race(user, any_exit(*VALIDATE, "bare"), any_exit(agnix, "bare"), runs=3)
+    pair = race(user, any_exit(*VALIDATE, "bare"), any_exit(agnix, "bare"))
     report_ratio(f"validate {len(files):,} SKILL.md files, against agnix", pair, 0.4)
-    pair = race(user, any_exit(*VALIDATE, corpus), any_exit(agnix, *files), runs=3)
+    pair = race(user, any_exit(*VALIDATE, corpus), any_exit(agnix, *files))
     report_ratio("the same with all their other files, against agnix", pair, 0.4)
 
 
@@ -56,7 +56,7 @@ def growth(user, corpus):
     tenth = manifests(corpus)[::5]
     copy_manifests(user, tenth, "few")
     copy_manifests(user, tenth * 10, "many")
-    pair = race(user, any_exit(*VALIDATE, "many"), any_exit(*VALIDATE, "few"), runs=3)
+    pair = race(user, any_exit(*VALIDATE, "many"), any_exit(*VALIDATE, "few"))
     report_ratio(f"validate ten times {len(tenth):,} skills", pair, 10)
 
 
