@@ -1,12 +1,12 @@
 """Fits a YAML document to a struct type, forgiving what has one meaning and naming the line of what has none."""
 
-import difflib
 import unicodedata
 from collections.abc import Collection
 from typing import Any
 
 from msgspec import ValidationError, convert, inspect
 
+from toprope.base.text import closest
 from toprope.base.yaml import Document, Location
 
 _SWITCHES = {"yes": True, "on": True, "true": True, "no": False, "off": False, "false": False}
@@ -77,8 +77,8 @@ def _choose(document: Document, word: str, known: Collection[str], location: Loc
     plain = unicodedata.normalize("NFKC", word).strip().lower().replace("-", "_")
     if plain in spelled:
         return spelled[plain]
-    nearest = difflib.get_close_matches(plain, spelled, n=1)
-    hint = f"Did you mean `{spelled[nearest[0]]}`?" if nearest else f"Use one of: {', '.join(known)}."
+    nearest = closest(plain, spelled)
+    hint = f"Did you mean `{spelled[nearest]}`?" if nearest else f"Use one of: {', '.join(known)}."
     raise document.error(location, f"unknown {noun} `{word}`.", hint)
 
 

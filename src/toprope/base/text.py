@@ -1,6 +1,7 @@
 """Other people's text, made safe to show and small enough to keep."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from toprope.base.errors import UsageError
@@ -50,6 +51,13 @@ def plural(count: int, noun: str) -> str:
 def duration(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes}m{rest:02}s" if minutes else f"{seconds:.1f}s"
+
+
+def closest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The known word most like this one, if any is."""
+    from difflib import get_close_matches
+
+    return next(iter(get_close_matches(word, known, n=1, cutoff=cutoff)), None)
 
 
 def digest(*parts: object) -> str:

@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from toprope.base.text import closest
+
 
 class LazyGroup(click.Group):
     """`groups` maps each heading of the help to its commands, and each command to its module in `package`."""
@@ -30,10 +32,8 @@ class LazyGroup(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if not ctx.resilient_parsing and args[0] not in self.modules:
-            from difflib import get_close_matches
-
-            nearest = get_close_matches(args[0], self.modules, n=1)
-            ctx.fail(f"There is no command `{args[0]}`." + (f" Did you mean `{nearest[0]}`?" if nearest else ""))
+            nearest = closest(args[0], self.modules)
+            ctx.fail(f"There is no command `{args[0]}`." + (f" Did you mean `{nearest}`?" if nearest else ""))
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -7,7 +7,7 @@ from msgspec import Struct, convert
 from msgspec.structs import astuple
 
 from toprope.base.paths import config_dir, upwards
-from toprope.base.text import read_text
+from toprope.base.text import closest, read_text
 from toprope.project.config import ROLE_NAMES, Check, Config, CustomHarness
 from toprope.project.detect import detect_checks
 from toprope.project.packs import Pack, read_packs
@@ -82,8 +82,6 @@ def _reads_outside(config: Config, root: Path) -> list[str]:
 
 def _read(file: Path, text: str) -> dict[str, Any]:
     # Imported here so that a project without config does not pay for YAML.
-    from difflib import get_close_matches
-
     from toprope.base.conform import conform
     from toprope.base.yaml import Document
 
@@ -94,8 +92,8 @@ def _read(file: Path, text: str) -> dict[str, Any]:
         if name.lower() in roles:
             raise document.error(("roles", name), f"the role `{name}` is set twice.")
         # Workflows may bring roles of their own, so only a near miss counts as a typo.
-        if (nearest := get_close_matches(name.lower(), ROLE_NAMES, n=1, cutoff=0.85)) and nearest != [name.lower()]:
-            raise document.error(("roles", name), f"unknown role `{name}`.", f"Did you mean `{nearest[0]}`?")
+        if (nearest := closest(name.lower(), ROLE_NAMES, 0.85)) and nearest != name.lower():
+            raise document.error(("roles", name), f"unknown role `{name}`.", f"Did you mean `{nearest}`?")
         roles[name.lower()] = role
     return settings | {"roles": roles}
 

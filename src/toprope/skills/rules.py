@@ -6,6 +6,8 @@ An error means that a harness drops or misreads the skill, or that its spec or c
 from pathlib import Path
 from typing import NamedTuple
 
+from toprope.base.text import closest
+
 # Each rule with its usual mend.
 ERRORS = {
     "unreadable": "Make it a regular file of UTF-8 text.",
@@ -94,6 +96,4 @@ class Problems(list[Problem]):
 
 def nearest(word: str, known: list[str]) -> str:
     """A hint that names the known word most like this one, if any is."""
-    from difflib import get_close_matches
-
-    return "".join(f"Did you mean `{match}`?" for match in get_close_matches(word.lower(), known, n=1, cutoff=0.75))
+    return f"Did you mean `{match}`?" if (match := closest(word.lower(), known, 0.75)) else ""

@@ -44,8 +44,8 @@ class Scope:
 
     @property
     def is_changing(self) -> bool:
-        """Looks at the folder first, which is nearly always empty: naming the file costs an import of hashlib."""
-        return bool(names_in(_journals())) and self.journal_file.exists()
+        """Nearly always there is no journal at all, and naming this one costs an import of hashlib."""
+        return any(name.endswith(".json") for name in names_in(_journals())) and self.journal_file.exists()
 
     def folder(self, agent_id: str = UNIVERSAL) -> Path:
         """Where the agent's skills go, with links resolved: two agents may turn out to share a folder."""
