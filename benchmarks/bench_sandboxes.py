@@ -75,6 +75,6 @@ def at_once(repo, commands):
 
 def main():
     add(100, runs=15)
-    add(50_000, runs=4)
+    add(50_000, runs=12)
     lists()
     many_runs()

@@ -64,12 +64,13 @@ def add(
     branch = _one(name, branch) or chosen_branch(found)
     if base and branch in found.branches():
         echo(f"{branch} exists already, so --base is not used.", err=True)
-    threading.Thread(target=_warm_up, args=[found.root]).start()
-    return _open(ensure_sandbox(found, branch, base), trust, as_json)
+    warm_up = threading.Timer(0.002, _warm_up, [found.root])  # The pause lets git start first.
+    return _open(ensure_sandbox(found, branch, base, on_checkout=warm_up.start), trust, as_json)
 
 
 def _warm_up(checkout: Path) -> None:
-    """Loads what reads the config while git and tmux work, which takes about as long as they do."""
+    """Loads what the set-up needs while git and tmux work."""
+    import toprope.cli.sandbox_setup  # noqa: F401
     from toprope.project.loading import load_project
 
     with suppress(TopropeError, OSError):

@@ -1,6 +1,7 @@
 """Makes a branch's worktree, or finds the one that it has."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from toprope.base.database import database
@@ -13,13 +14,22 @@ from toprope.vcs.repository import Repository
 from toprope.vcs.worktrees import list_worktrees, worktrees_turn
 
 
-def ensure_sandbox(repository: Repository, branch: str, base: str | None = None, *, borrow: bool = True) -> Sandbox:
+def ensure_sandbox(
+    repository: Repository,
+    branch: str,
+    base: str | None = None,
+    *,
+    borrow: bool = True,
+    on_checkout: Callable[[], None] = lambda: None,
+) -> Sandbox:
     """A new branch starts from `base`, else from a remote's branch of its name, else from HEAD."""
     with worktrees_turn(repository):
-        return _ensure(repository, branch, base, borrow)
+        return _ensure(repository, branch, base, borrow, on_checkout)
 
 
-def _ensure(repository: Repository, branch: str, base: str | None, borrow: bool) -> Sandbox:
+def _ensure(
+    repository: Repository, branch: str, base: str | None, borrow: bool, on_checkout: Callable[[], None]
+) -> Sandbox:
     main, worktrees = main_checkout(repository), list_worktrees(repository.git)
     folder = next((worktree.path for worktree in worktrees if worktree.branch == branch), None)
     ours = folder is None or folder.is_relative_to(sandboxes_folder())
@@ -35,6 +45,7 @@ def _ensure(repository: Repository, branch: str, base: str | None, borrow: bool)
         # Recorded first, so that after a crash the worktree is still known to need its set-up.
         sandbox = lease(main, folder, branch, ready=False)
         sandbox.mark_ready(False)
+    on_checkout()
     try:
         repository.git("worktree", "add", "--quiet", *start[:-1], "--", str(folder), start[-1])
     finally:
