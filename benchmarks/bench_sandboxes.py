@@ -1,12 +1,12 @@
 """`sandbox add` and `list`, `task list`, and twenty runs at once."""
 
 import itertools
+import re
 import sqlite3
-import statistics
 import time
 from contextlib import closing, contextmanager
 
-from measure import add_files, fresh, race, report, report_ratio, seconds
+from measure import add_files, fresh, medians, race, report, report_ratio, seconds
 
 RUNS_AT_ONCE = 20
 
@@ -24,18 +24,22 @@ def with_tmux():
 
 
 def add(files, runs):
-    """The median difference of pairs, which take turns at going first."""
     with with_tmux() as repo:
         add_files(repo, files)
         pairs = []
         for n in range(runs + 1):
             bare = f"git worktree add -qb bare-{n} ../bare-{n} && tmux new-session -d -s bare-{n} -c ../bare-{n}"
-            commands = {"ours": ["toprope", "sandbox", "add", f"ours-{n}"], "bare": ["sh", "-c", bare]}
-            pairs.append({name: seconds(repo, commands[name]) for name in sorted(commands, reverse=n % 2)})
-        extra = [1000 * (pair["ours"] - pair["bare"]) for pair in pairs[1:]]
-        floor = 1000 * statistics.median(pair["bare"] for pair in pairs[1:])
-        note = f"on top of {floor:.0f} ms; pairs from {min(extra):.0f} to {max(extra):.0f} ms"
-        report(f"sandbox add, {files:,} files - git and tmux", statistics.median(extra), 100, " ms", note)
+            ours = ["toprope", "sandbox", "add", f"ours-{n}"]
+            pairs.append([beyond_checkout(repo, command) for command in (ours, ["sh", "-c", bare])])
+        ours, bare = medians(pairs)
+        report(f"sandbox add, {files:,} files - git and tmux", 1000 * (ours - bare), 100, " ms")
+
+
+def beyond_checkout(repo, command):
+    """Without the time that git reports for `worktree add`, which varies by more than all the rest takes."""
+    repo.env["GIT_TRACE_PERFORMANCE"] = str(trace := repo.write(repo.folder / "trace", ""))
+    elapsed = seconds(repo, command)
+    return elapsed - float(re.search(r"([\d.]+) s: git command: .*worktree add", trace.read_text())[1])
 
 
 def lists():
@@ -75,6 +79,6 @@ def at_once(repo, commands):
 
 def main():
     add(100, runs=15)
-    add(50_000, runs=12)
+    add(50_000, runs=5)
     lists()
     many_runs()

@@ -55,7 +55,7 @@ def medians(pairs):
 def peak_megabytes(user, *arguments):
     """Resident memory of the `toprope` process alone, as the kernel's high-water mark at its exit."""
     code = "import atexit, sys; atexit.register(lambda: print(open('/proc/self/status').read(), file=sys.stderr))\n"
-    command = [sys.executable, "-c", code + "from toprope.cli.main import main; main()", *arguments]
+    command = [sys.executable, "-c", code + "from toprope.__main__ import main; main()", *arguments]
     done = subprocess.run(command, cwd=user.cwd, env=user.env, capture_output=True, text=True, input="")
     return int(done.stderr.rpartition("VmHWM:")[2].split()[0]) / 1024
 

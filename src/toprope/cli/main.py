@@ -29,7 +29,6 @@ def toprope() -> None:
 
 
 def main() -> NoReturn:
-    gc.freeze()
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) != signal.SIG_IGN:
             signal.signal(ending, signal.default_int_handler)
