@@ -42,6 +42,13 @@ def test_a_task_becomes_a_skill_and_nothing_is_written_before_saving(repo):
     assert repo.read(SKILL) == repo.read(".claude/skills/cut-release/SKILL.md") == skill_text().replace("Seal", "Close")
 
 
+def test_access_that_the_repository_grants_needs_trust_before_any_job(repo):
+    repo.write(".toprope/config.yaml", "access: {network: true}\nchecks: [pytest]\n")
+    Session(repo, "claude").turn("Cut a release")
+    assert repo.drive("learn", expect=3)["gate"]["commands"] == ["access: the network"]
+    assert repo.calls("skill-judge") == 0
+
+
 def test_the_bar_takes_no_model_call(repo):
     assert "No finished task" in repo.toprope("learn", expect=2).stderr
     assert "not a session" in repo.toprope("learn", "app.txt", expect=2).stderr

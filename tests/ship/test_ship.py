@@ -163,7 +163,9 @@ def test_local_fast_forwards_the_base_and_nothing_else(repo):
     repo.git("switch", "-q", "topic")
     assert "git rebase main" in shown(repo.drive("ship", "--local", expect=4))
     repo.sh("git rebase -q main; git worktree add -q ../other main")
-    assert "Nothing is pushed" in shown(repo.drive("resume", expect=3))
+    repo.write("notes.txt", "edited\n")
+    gate = repo.toprope("resume", expect=3).stdout
+    assert "Nothing is pushed" in gate and "--include PATH" in gate and "what to change" not in gate
     repo.approve()
     assert repo.read("../other/hello.txt") == "hello\n"
     repo.git("worktree", "remove", "../other")

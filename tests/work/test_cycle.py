@@ -168,7 +168,9 @@ def test_a_custom_harness_gets_the_schema_and_its_last_object_counts(repo):
 def test_the_log_has_each_step_with_its_prompt_and_transcript(repo):
     repo.agent("builder", "echo thinking aloud; echo hello > hello.txt")
     repo.work()
-    line = next(line for line in repo.toprope("log").stdout.splitlines() if "builder" in line)
+    listed = repo.toprope("log").stdout
+    assert "reviewer" in listed and "waiting" in listed and "conventions" not in listed
+    line = next(line for line in listed.splitlines() if "builder" in line)
     full = repo.toprope("log", "--step", line.split()[0]).stdout
     assert "You are Toprope's builder" in full and "thinking aloud" in full
     assert repo.toprope("log", "--json").json["steps"][-1]["state"] == "waiting"
