@@ -36,10 +36,10 @@ def notify(run: Run, project: Project) -> None:
 
 def _command(run: Run, project: Project) -> str | None:
     """The configured one, unless it is the repository's and not yet trusted. Otherwise the desktop's own."""
-    command, identity = project.config.notify, workspace_at(Path(run.checkout), anywhere=True).identity
-    entry = f"notify: {command}"
-    if entry in project.commands and Consents(identity, "command").missing([entry]):
-        command = None
+    command = project.config.notify
+    if (entry := f"notify: {command}") in project.commands:
+        identity = workspace_at(Path(run.checkout), anywhere=True).identity
+        command = None if Consents(identity, "command").missing([entry]) else command
     if command is not None:
         return command
     return next((line for program, line in _DESKTOPS.items() if shutil.which(program)), None)

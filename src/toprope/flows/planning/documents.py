@@ -33,8 +33,9 @@ def document_of(run_id: str) -> Document | None:
 
 def account_of(run_id: str) -> Document | None:
     """Its result or, failing that, the brief that it was given."""
-    brief = Launch.of(run_id).arguments.get("brief")
-    return document_of(run_id) or (Document(brief) if brief else None)
+    if document := document_of(run_id):
+        return document
+    return Document(brief) if (brief := Launch.of(run_id).arguments.get("brief")) else None
 
 
 def write_document(folder: Path, title: str, text: str) -> Path:

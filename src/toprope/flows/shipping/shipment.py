@@ -70,7 +70,8 @@ def uncommitted(workspace: Workspace) -> list[str]:
 
 def _gate(context: Context, shipment: Shipment) -> Gate:
     parts, left_out, (old, new) = shipment.parts, uncommitted(context.workspace), ends(context, shipment.parts)
-    sections = [section for part in parts for section in _part_sections(context, shipment, part)]
+    news = {part.prefix: _news(context, part) for part in parts}
+    sections = [section for part in parts for section in _part_sections(context, shipment, part, news[part.prefix])]
     sections += [*page_sections(shipment.learning or []), *_mirror_sections(shipment.mirroring)]
     sections += [
         Section("Hooks", [str(hook) for hook in shipment.hooks]),
@@ -82,7 +83,7 @@ def _gate(context: Context, shipment: Shipment) -> Gate:
         choices["revise"] = "change the title or body" if shipment.descriptions else ONLY_TO_INCLUDE
     if shipment.learning:
         choices["waive"] = "ship it without the learning"
-    count = sum(len(_news(context, part)) for part in parts)
+    count = sum(map(len, news.values()))
     title = f"Ship {plural(count, 'commit')}?" if count else "There are no new commits. Go on with what is below?"
     if not shipment.contents:
         title, choices["approve"] = "Nothing is committed to ship. Include an uncommitted file?", "no, end the run"
@@ -94,8 +95,8 @@ def _gate(context: Context, shipment: Shipment) -> Gate:
     return Gate("ship", title, choices, False, sections, files, includable=left_out, details=details)
 
 
-def _part_sections(context: Context, shipment: Shipment, part: Outgoing) -> list[Section]:
-    place, news = f" in {part.prefix}" * bool(part.prefix), _news(context, part)
+def _part_sections(context: Context, shipment: Shipment, part: Outgoing, news: list[Judged]) -> list[Section]:
+    place = f" in {part.prefix}" * bool(part.prefix)
     sections = [
         Section(f"Commits{place}", shortened([str(judged) for judged in news])),
         Section(f"Not approved by you{place}", _unapproved_diff(context, part, news), "warning"),
