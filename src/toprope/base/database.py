@@ -11,7 +11,7 @@ from typing import Any
 
 from toprope.base.errors import TopropeError
 from toprope.base.locks import slot
-from toprope.base.paths import state_dir
+from toprope.base.paths import DATABASE, state_dir
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
@@ -69,4 +69,4 @@ class Database:
 
 @cache
 def database() -> Database:
-    return Database(state_dir() / "toprope.db")
+    return Database(state_dir() / DATABASE)

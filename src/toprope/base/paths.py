@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+DATABASE = "toprope.db"
+
 
 def xdg_home(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / default)

@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from msgspec import Struct
 
@@ -101,6 +102,21 @@ def run(
         finally:
             _end_group(child)
     return Finished(child.returncode, stdout.text(), stderr.text(), time.monotonic() - started, timed_out)
+
+
+def start_toprope(
+    arguments: Sequence[str], env: Mapping[str, str], log: BinaryIO, inherited: Sequence[int] = ()
+) -> int:
+    """In the background, where it outlives this command. Gives its process id."""
+    return subprocess.Popen(
+        [*TOPROPE, *arguments],
+        env=env,
+        stdin=subprocess.DEVNULL,
+        stdout=log,
+        stderr=log,
+        pass_fds=inherited,
+        start_new_session=True,
+    ).pid
 
 
 def pause(seconds: float) -> None:

@@ -7,7 +7,7 @@ import sqlite3
 
 from toprope.base.chat import sandbox_advice
 from toprope.base.errors import TopropeError
-from toprope.base.paths import state_home
+from toprope.base.paths import DATABASE, state_home
 from toprope.base.text import one_line
 
 FAILURES = (OSError, sqlite3.Error)
@@ -22,7 +22,7 @@ def explained(error: OSError | sqlite3.Error) -> TopropeError:
 def damaged(how: str) -> TopropeError:
     aside = shlex.join(["mv", str(state_home()), f"{state_home()}.damaged"])
     hint = f"Your repositories are not affected. Restore it from a backup, or start afresh: {aside}"
-    return TopropeError(f"{state_home() / 'toprope.db'} is damaged: {one_line(how, 200)}.", hint)
+    return TopropeError(f"{state_home() / DATABASE} is damaged: {one_line(how, 200)}.", hint)
 
 
 def _of_file(error: OSError) -> TopropeError:
@@ -35,7 +35,7 @@ def _of_file(error: OSError) -> TopropeError:
 
 
 def _of_database(error: sqlite3.Error) -> TopropeError:
-    file = state_home() / "toprope.db"
+    file = state_home() / DATABASE
     match getattr(error, "sqlite_errorcode", 0) & 0xFF:
         case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
             return damaged(str(error))

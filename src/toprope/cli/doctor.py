@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import sqlite3
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal
@@ -13,7 +12,7 @@ from msgspec import Struct
 from toprope.base import process, storage
 from toprope.base.database import database
 from toprope.base.errors import TopropeError
-from toprope.base.paths import state_dir
+from toprope.base.paths import DATABASE, state_dir
 from toprope.cli.output import json_option, print_json, styled
 from toprope.engine.launch import Launch
 from toprope.flows.changes.checks import missing_programs
@@ -52,7 +51,7 @@ def doctor(as_json: bool) -> int:
 def _guarded(subject: str, examine: Callable[[], Iterator[Diagnosis]]) -> Iterator[Diagnosis]:
     try:
         yield from examine()
-    except (TopropeError, OSError, sqlite3.Error) as error:
+    except (TopropeError, *storage.FAILURES) as error:
         failure = error if isinstance(error, TopropeError) else storage.explained(error)
         yield Diagnosis(subject, "problem", " ".join(str(failure).splitlines()))
 
@@ -71,7 +70,7 @@ def _git() -> Iterator[Diagnosis]:
 
 
 def _state() -> Iterator[Diagnosis]:
-    (state_dir() / "toprope.db").touch(mode=0o600)
+    (state_dir() / DATABASE).touch(mode=0o600)
     if (verdict := database().rows("pragma quick_check")[0][0]) == "ok":
         yield Diagnosis("state", "ok", str(state_dir()))
     else:

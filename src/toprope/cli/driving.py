@@ -1,7 +1,6 @@
 """Drives a run on behalf of a command: here or detached, and at a terminal from gate to gate."""
 
 import os
-import subprocess
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -10,7 +9,7 @@ import click
 
 from toprope.base.chat import in_chats_sandbox
 from toprope.base.locks import Lock
-from toprope.base.process import TOPROPE
+from toprope.base.process import start_toprope
 from toprope.cli.options import Driving
 from toprope.cli.output import at_terminal, echo
 from toprope.cli.progress import PlainProgress, progress_display
@@ -73,17 +72,10 @@ def detach(driver: Driver) -> None:
     """The child inherits the run's lock, so the run is never without a driver."""
     lock = driver.lock.descriptor
     assert lock is not None
+    env = {name: value for name, value in outside_sandboxes(dict(os.environ)).items() if name != RUN_VARIABLE}
     with (driver.run.folder / "driver.log").open("ab") as log:
-        child = subprocess.Popen(
-            [*TOPROPE, "_drive", driver.run.id, str(lock)],
-            env={name: value for name, value in outside_sandboxes(dict(os.environ)).items() if name != RUN_VARIABLE},
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            pass_fds=[lock],
-            start_new_session=True,
-        )
-    driver.lock.hand_to(child.pid)
+        child = start_toprope(["_drive", driver.run.id, str(lock)], env, log, inherited=[lock])
+    driver.lock.hand_to(child)
 
 
 @click.command(name="_drive", hidden=True)

@@ -11,7 +11,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from toprope.base.paths import state_dir
+from toprope.base.paths import DATABASE, state_dir
 
 NOTICE_SECONDS = 7 * 86400
 
@@ -47,7 +47,7 @@ def _announce(notice: Path, sigil: str) -> None:
     run, updated, question = json.loads(notice.read_bytes())
     notice.unlink()
     untouched = "select 1 from runs where id = ? and updated = ?"
-    with closing(sqlite3.connect(state_dir() / "toprope.db", timeout=0.2)) as database:  # None may cross the fork.
+    with closing(sqlite3.connect(state_dir() / DATABASE, timeout=0.2)) as database:  # None may cross the fork.
         waits = database.execute(untouched, (run, updated)).fetchone()
     if waits:
         print(json.dumps({"systemMessage": f"Toprope: {question} Take it up with {sigil}toprope-learn."}), flush=True)

@@ -4,7 +4,7 @@ import os
 import sqlite3
 from pathlib import Path
 
-from toprope.base.paths import state_home, upwards
+from toprope.base.paths import DATABASE, state_home, upwards
 from toprope.project.pack_files import repository_pack_files, user_pack_files
 
 LISTED_RUNS = 3
@@ -63,7 +63,7 @@ def _run_lines(root: Path) -> list[str]:
 
 def _has_unfinished_run(root: Path) -> bool:
     """Creates nothing, and waits for no lock."""
-    if not (file := state_home() / "toprope.db").exists():
+    if not (file := state_home() / DATABASE).exists():
         return False
     query = "select 1 from runs where state in ('running', 'waiting', 'blocked') and +checkout = ? limit 1"
     return bool(sqlite3.connect(file, timeout=0.2).execute(query, [str(root)]).fetchone())

@@ -1,8 +1,6 @@
 """`clone` and `sandbox`."""
 
 import copy
-import shutil
-import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +9,7 @@ from typing import Any
 import click
 
 from toprope.base.errors import TopropeError, UsageError
-from toprope.cli.output import echo, json_option, print_json
+from toprope.cli.output import echo, json_option, print_json, width
 from toprope.cli.places import (
     choose,
     chosen_branch,
@@ -100,8 +98,7 @@ def _table(found: list[Sandbox]) -> list[str]:
     for one in found:
         rows += [[Path(one.repository).name, one.branch or one.name, one.state, str(one.port), short_path(one.folder)]]
     lines = columns(rows)
-    too_wide = sys.stdout.isatty() and max(map(len, lines)) > shutil.get_terminal_size().columns
-    return columns([row[:-1] for row in rows]) if too_wide else lines
+    return columns([row[:-1] for row in rows]) if max(map(len, lines)) > width() else lines
 
 
 @sandbox.command(epilog="Example: toprope sandbox attach fix/login")

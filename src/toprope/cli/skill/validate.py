@@ -1,6 +1,5 @@
 """`skill validate`."""
 
-import gc
 import os
 from itertools import groupby
 from pathlib import Path
@@ -28,7 +27,6 @@ def validate(paths: tuple[Path, ...], strict: bool, fix: bool, as_sarif: bool, a
     """Check one skill, or every skill under some folders."""
     if as_sarif and as_json:
         raise click.UsageError("Give --sarif or --json, not both.", click.get_current_context())
-    gc.disable()  # Nothing here makes cycles, and collecting would only slow a large tree.
     roots = trees.roots_in(paths or [Path()])
     skills = trees.validate_all(roots)
     if fixed := [file for file in _fixable(skills) if editing.rewrite(file, editing.mended)] if fix else []:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -120,14 +119,7 @@ def _is_todo(task: Task) -> bool:
 def _drain_in_background(flags: list[str]) -> None:
     path = state_dir() / "queue.log"
     with path.open("wb") as log:
-        subprocess.Popen(
-            [*process.TOPROPE, "task", "start", "--all", *flags],
-            env=outside_sandboxes(dict(os.environ)),
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        )
+        process.start_toprope(["task", "start", "--all", *flags], outside_sandboxes(dict(os.environ)), log)
     echo(
         f"The queue is worked in the background, with its log in {short_path(path)}. `toprope board` follows it.",
         err=True,

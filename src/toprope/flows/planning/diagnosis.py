@@ -47,7 +47,7 @@ class Diagnosis(Struct):
 DEBUGGER = role("debugger", Turn[Diagnosis])
 
 
-def plan_to_fix(text: str, brief: str) -> Plan | None:
+def plan_to_fix(text: str, added: str) -> Plan | None:
     """One phase, if the text holds a diagnosis. The report around it is only background."""
     lines = outline(text)
     if not (own := section(lines, "diagnosis")) or not any(line.text.startswith("Regression test") for line in own):
@@ -55,7 +55,7 @@ def plan_to_fix(text: str, brief: str) -> Plan | None:
     title = title_of(lines)
     command = as_written([line for line in own if line.language == "sh"])
     files = [found[1] for line in own if (found := re.fullmatch(r"[-*] In `(.+)`\s*", line.text))]
-    intent = paragraphs(title, as_written(own), f"The user adds: {brief}" if brief else "")
+    intent = paragraphs(title, as_written(own), added)
     rest = as_written(lines[: own[0].number - 1] + lines[own[-1].number :])
     return Plan(title, rest, [Phase("", "", intent, _CRITERIA, [command] if command else [])], test_files=files)
 

@@ -182,10 +182,10 @@ def _prove(context: Context, change: Change, test_files: list[str]) -> None:
 
 def _plan_in(brief: str, text: str, path: str | None) -> Plan:
     plan = parsed(text, path or "the plan").plan
+    added = f"The user adds: {brief}" if brief else ""
     if not plan.phases:
         alone = Plan("" if brief else plan.title, text if brief else "", [Phase("", "", brief or text)])
-        return plan_to_fix(text, brief) or alone
-    added = f"The user adds: {brief}" if brief else ""
+        return plan_to_fix(text, added) or alone
     return replace(plan, phases=[replace(phase, text=paragraphs(phase.text, added)) for phase in plan.phases])
 
 
