@@ -5,7 +5,8 @@ from statistics import mean
 from measure import fresh, report_ratio, seconds
 from support.planning import BUILD_PHASE, PLAN, plan_of
 
-NOISE = 1.1
+WITH_RESUMING = 1.1
+"""At each gate a new process reads the plan and replays the finished phases, which grows with the plan."""
 
 
 def phase_times(count, plans=1):
@@ -26,6 +27,14 @@ def long_and_short():
     return tuple(map(mean, zip(*pairs, strict=True)))
 
 
+def whole_plan(count):
+    """Seconds for each phase, with the run's start shared among them."""
+    with fresh() as repo:
+        repo.agent("builder", BUILD_PHASE)
+        repo.write(PLAN, plan_of(*[None] * count, command="true"))
+        return seconds(repo, ["toprope", "implement", PLAN, "--trust"]) / count
+
+
 def four_phases(jobs, slow_roles):
     with fresh() as repo:
         repo.configure(limits={"agents": 8})
@@ -37,7 +46,9 @@ def four_phases(jobs, slow_roles):
 
 
 def main():
-    report_ratio("a phase of 100 / a phase of 10, lfg", long_and_short(), NOISE)
+    pairs = [(whole_plan(100), mean(whole_plan(10) for _ in range(5))) for _ in range(3)]
+    report_ratio("a phase of 100 / a phase of 10, implement", tuple(map(mean, zip(*pairs, strict=True))), 1)
+    report_ratio("a phase of 100 / a phase of 10, lfg", long_and_short(), WITH_RESUMING)
     for name, roles in (("a 2 s builder", ()), ("2 s for every role", ("reviewer", "validator"))):
         pair = (four_phases(4, roles), four_phases(1, roles))
         report_ratio(f"4 phases with {name}, --jobs 4 / --jobs 1", pair, 0.4)

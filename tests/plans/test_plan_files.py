@@ -43,6 +43,13 @@ def read(text):
     return PlanText(text, "plan.md")
 
 
+def marked(plan, statuses):
+    """Also holds a second edit to the same result, with the text read again in between or not."""
+    begun = plan.marked.with_statuses(dict.fromkeys(statuses, "In progress"))
+    assert begun.with_statuses(statuses).text == read(begun.text).marked.with_statuses(statuses).text
+    return plan.marked.with_statuses(statuses).text
+
+
 def gist(plan):
     return [(phase.id, phase.name, phase.commands, phase.qa) for phase in plan.phases], plan.statuses
 
@@ -53,7 +60,7 @@ def test_a_plan_reads_the_same_and_only_its_statuses_are_rewritten(spelling):
     assert list(clean.plan.statuses) == ["P1", "P2", "P1-Q1", "P1-Q2"] and len(clean.plan.commands) == 2
     plan = read(respell(TWO_PHASES))
     assert gist(plan.plan) == gist(clean.plan)
-    done = plan.with_statuses(dict.fromkeys(plan.plan.statuses, "Done"))
+    done = marked(plan, dict.fromkeys(plan.plan.statuses, "Done"))
     assert set(read(done).plan.statuses.values()) == {"Done"}
     assert done.replace("Done", "Pending") == plan.text.replace("Done", "Pending") and "Pending a new phone" in done
 
@@ -102,7 +109,7 @@ def test_sherpas_steps_gain_a_status_line(title):
         "\n   - **Goal** — Go.\n   - **Example** — run: `rm x`\n   - **Acceptance criteria** — confirmed by `make`\n\n"
     )
     text = f"## Spec\n### Step 9\n\n## Plan\n{title.format(1)}{step}{title.format(2)}{step}## Why\nSo.\n"
-    plan = read(read(text).with_statuses({"P1": "Done"})).plan
+    plan = read(marked(read(text), {"P1": "Done"})).plan
     assert gist(plan) == ([("P1", "Go", ["make"], {}), ("P2", "Go", ["make"], {})], {"P1": "Done", "P2": "Pending"})
 
 
@@ -140,7 +147,7 @@ def test_dependencies(said, needed):
 
 
 def test_a_status_line_does_not_part_a_heading_from_its_underline():
-    assert read("P1\n---").with_statuses({"P1": "Done"}) == "P1\n---\n\n**Status:** Done"
+    assert marked(read("P1\n---"), {"P1": "Done"}) == "P1\n---\n\n**Status:** Done"
 
 
 @pytest.mark.parametrize(
@@ -178,7 +185,7 @@ def test_a_mangled_plan_is_refused_or_survives_a_change_of_status(text, edits):
         assert re.match(r"plan\.md:\d+: ", error.message)
     else:
         done = dict.fromkeys(before.plan.statuses, "Done")
-        assert gist(read(before.with_statuses(done)).plan) == (gist(before.plan)[0], done)
+        assert gist(read(marked(before, done)).plan) == (gist(before.plan)[0], done)
 
 
 @pytest.mark.parametrize("tick", ["✅", "(done)", "— Complete"])
@@ -205,3 +212,9 @@ def test_a_planners_words_stay_words(text):
     plan = read(Draft(text, text, [phase, phase], [text], [text]).markdown()).plan
     assert plan.commands == ["test  `echo a` | cat"]
     assert plan.statuses == dict.fromkeys(["P1", "P2", "P1-Q1", "P2-Q1"], "Pending")
+
+
+def test_dependencies_in_a_column_and_qa_rows_as_bullets():
+    table = "| Phase | Depends on | Status |\n|-|-|-|\n| P1 | | Done |\n| P2 | none | Pending |\n"
+    second = read(f"{table}\n## P1\n## P2\n**QA:**\n- It waves\n- It smiles\n").plan.phases[1]
+    assert (second.depends_on, second.qa) == ([], {"P2-Q1": "It waves", "P2-Q2": "It smiles"})

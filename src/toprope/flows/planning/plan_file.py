@@ -11,11 +11,13 @@ from toprope.base.errors import UsageError
 from toprope.base.text import digest, read_text, write_text
 from toprope.engine.context import Context
 from toprope.flows.changes.change import Change, Paperwork
+from toprope.project.plans.marks import MarkedText
 from toprope.project.plans.model import Phase, Statuses
 from toprope.project.plans.reading import PlanText
 from toprope.vcs.workspace import Snapshots
 
 parsed = lru_cache(maxsize=4)(PlanText)
+_last_written: dict[Path, MarkedText] = {}
 
 
 class PlanFile(Paperwork):
@@ -24,7 +26,7 @@ class PlanFile(Paperwork):
         self.paths = () if Path(path).is_absolute() else (path,)
         self.under_way: Statuses = dict.fromkeys(phase.qa, "Pending")
         self.under_way[phase.id] = "Built" if built else "In progress"
-        self._signed = self._marked = ""
+        self._signed = ""
 
     def open(self, context: Context) -> Snapshots:
         def begin() -> Snapshots:
@@ -42,7 +44,7 @@ class PlanFile(Paperwork):
 
     @contextmanager
     def guarded(self, context: Context, change: Change) -> Iterator[None]:
-        before = context.step("plan-before", self._text, str)
+        before = context.step("plan-before", lambda: self._read().text, str)
         yield
         if note := context.step("plan-after", lambda: self._put_right(context, before), str):
             change.note(note)
@@ -69,27 +71,26 @@ class PlanFile(Paperwork):
         """A hook that reformats the file would do so after every status edit, so what it has touched stays."""
 
         def unmark() -> None:
-            if digest(self._text()) == self._signed:
+            if digest(self._read().text) == self._signed:
                 self._mark(self.under_way)
 
         context.step("plan-withdraw", unmark, None)
 
-    def _text(self) -> str:
-        """Refuses what is no plan. Toprope's own last edit needs no parsing for that."""
-        text = read_text(self.file, exact=True)
-        return text if text and text == self._marked else parsed(text, self.path).text
+    def _read(self) -> MarkedText:
+        text, last = read_text(self.file, exact=True), _last_written.get(self.file)
+        return last if last and last.text == text else parsed(text, self.path).marked
 
     def _mark(self, statuses: Statuses) -> str:
-        plan = parsed(read_text(self.file, exact=True), self.path)
-        if (text := plan.with_statuses(statuses)) != plan.text:
-            write_text(self.file, text)
-        self._marked = text
-        return text
+        before = self._read()
+        after = _last_written[self.file] = before.with_statuses(statuses)
+        if after.text != before.text:
+            write_text(self.file, after.text)
+        return after.text
 
     def _put_right(self, context: Context, before: str) -> str:
         """Says what, if anything, was done to the file while the builder ran."""
         try:
-            if self._text() == before:
+            if self._read().text == before:
                 return ""
             note = f"{self.path} was edited while the builder ran. Its statuses are as they were"
             if self._mark(parsed(before, self.path).plan.statuses) != before:

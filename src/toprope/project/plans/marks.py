@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from toprope.project.plans.model import Status
+from toprope.project.plans.model import Status, Statuses
 from toprope.project.plans.outline import Cell, word
 
 _SPELLINGS: dict[Status, tuple[str, ...]] = {
@@ -26,7 +26,7 @@ class Mark(NamedTuple):
     start: int
     end: int
     form: str = "{}"
-    """What takes the place of the text from `start` to `end`."""
+    """What takes the place of the text from `start` to `end`. The status comes last."""
 
 
 def read_mark(cell: Cell, line: int) -> Mark | None:
@@ -39,8 +39,21 @@ def read_mark(cell: Cell, line: int) -> Mark | None:
     return None
 
 
-def rewritten(text: str, marks: list[tuple[Mark, Status]]) -> str:
-    for mark, status in sorted(marks, key=lambda pair: -pair[0].start):
-        if mark.status != status:
-            text = text[: mark.start] + mark.form.format(status) + text[mark.end :]
-    return text
+class MarkedText(NamedTuple):
+    """A plan's text, and where its statuses stand. That is known after an edit too, without reading it again."""
+
+    text: str
+    marks: list[tuple[str, Mark]]
+    """Each with its id, in the order of the text."""
+
+    def with_statuses(self, statuses: Statuses) -> "MarkedText":
+        """An id that the text no longer has is passed over."""
+        text, marks = self.text, []
+        for id, (status, line, start, end, form) in self.marks:
+            shift = len(text) - len(self.text)
+            mark = Mark(status, line, start + shift, end + shift, form)
+            if (wanted := statuses.get(id, status)) != status:
+                head = text[: mark.start] + form.format(wanted)
+                text, mark = head + text[mark.end :], Mark(wanted, line, len(head) - len(wanted), len(head))
+            marks.append((id, mark))
+        return MarkedText(text, marks)

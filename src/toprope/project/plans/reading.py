@@ -1,4 +1,4 @@
-"""Reads a plan, and rewrites its statuses. What could mean two things is refused, with its line."""
+"""Reads a plan. What could mean two things is refused, with its line."""
 
 import re
 from collections import defaultdict
@@ -7,7 +7,7 @@ from toprope.base.errors import UsageError
 from toprope.base.text import one_line
 from toprope.project.plans.fields import BULLET, Field, fields_of
 from toprope.project.plans.layout import NUMBER, Part, Table, find_parts, find_tables, phase_id, phase_named
-from toprope.project.plans.marks import WANTED, Mark, read_mark, rewritten
+from toprope.project.plans.marks import WANTED, Mark, MarkedText, read_mark
 from toprope.project.plans.model import Phase, Plan, Statuses
 from toprope.project.plans.outline import Cell, Line, as_written, outline, plain, title_of, word
 
@@ -47,9 +47,10 @@ class PlanText:
         background = as_written([line for line in lines if not (line.number in owners or line.number in tabled)])
         self.plan = Plan(title_of(lines), background, list(self._phases.values()), self._statuses(), self._warnings())
 
-    def with_statuses(self, statuses: Statuses) -> str:
-        """An id that the text no longer has is passed over."""
-        return rewritten(self.text, [(mark, to) for id, to in statuses.items() for mark in self._marks.get(id, [])])
+    @property
+    def marked(self) -> MarkedText:
+        marks = ((id, mark) for id, own in self._marks.items() for mark in own)
+        return MarkedText(self.text, sorted(marks, key=lambda pair: (pair[1].start, pair[1].form != "{}")))
 
     def _error(self, line: Line, problem: str, hint: str) -> UsageError:
         return UsageError(f"{self.source}:{line.number}: {problem}", hint)
