@@ -148,3 +148,6 @@ def test_the_repository_installs_as_a_plugin_or_a_package(cli, install, folder, 
     assert not (repo.home / folder).exists()
     assert cli == "pi" or "hooks" not in json.loads(repo.read(repo.home / ".claude/settings.json"))
     repo.toprope("setup", "mode:check")
+    if cli == "claude":
+        repo.sh("find ~/.claude/plugins -path '*/toprope-work/SKILL.md' -exec sed -i '$a Older.' {} +")
+        assert "plugin is for another version" in repo.toprope("setup", "mode:check", expect=None).stdout

@@ -56,11 +56,12 @@ def test_the_skills_cli_finds_the_suite_in_the_repository(user):
     assert "skills" not in user.toprope("setup", "mode:check", expect=None).stdout
 
 
-def test_the_wheel_holds_the_suite_and_every_manifest_has_its_version(user):
+def test_the_wheel_holds_every_file_and_every_manifest_has_its_version(user):
     pytest.importorskip("hatchling")
     user.run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", user.folder / "dist", cwd=REPOSITORY)
     with zipfile.ZipFile(next((user.folder / "dist").iterdir())) as wheel:
-        assert {str(file.relative_to(SOURCE)) for file in SUITE.rglob("*") if file.is_file()} <= set(wheel.namelist())
+        files = [file for file in (SOURCE / "toprope").rglob("*") if file.is_file() and file.suffix != ".pyc"]
+        assert {str(file.relative_to(SOURCE)) for file in files} <= set(wheel.namelist())
     manifests = (REPOSITORY / "package.json", SUITE / ".claude-plugin/plugin.json")
     version = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["version"]
     assert [json.loads(file.read_text())["version"] for file in manifests] == [version, version]

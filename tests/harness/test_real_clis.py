@@ -170,3 +170,20 @@ def test_claude_keeps_the_users_connection_and_runs_no_hook_of_the_repository(cl
     model.script = by_role(builder=[HELLO])
     repo.work("--quick")
     assert model.requests[0].body["model"] == "my-model" and not (repo.folder / "hooked").exists()
+
+
+def test_a_role_gets_its_own_model(cli, repo, model):
+    repo.configure(roles={"reviewer": {"model": "scripted/other" if cli in ("pi", "opencode") else "other"}})
+    model.script = by_role(builder=[HELLO])
+    repo.work()
+    other = [request for request in model.requests if request.body.get("model") == "other" or "/other:" in request.path]
+    assert {request.role for request in other} == {"reviewer"}
+
+
+def test_the_demo_and_doctor_with_a_real_cli(repo, model):
+    install_cli(repo, "claude", model)
+    model.script = by_role(builder=[HELLO])
+    done = repo.toprope("demo", "--harness", "claude", "--json")
+    assert "The agent is claude" in done.stderr and done.json["gate"]["files"] == ["hello.txt"]
+    findings = {found["subject"]: found for found in repo.toprope("doctor", "--json").json["findings"]}
+    assert "its builder is confined" in findings["claude"]["text"]

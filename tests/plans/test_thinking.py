@@ -143,3 +143,11 @@ def test_what_cannot_be_started_from_is_named(repo):
     }
     for arguments, message in refusals.items():
         assert message in repo.toprope(*arguments, expect=2).stderr
+
+
+def test_what_a_chat_settled_reaches_the_planner_by_file(repo):
+    settled = repo.write(repo.folder / "settled.md", "We agreed on French.")
+    run = repo.drive("plan", "--detach", "Greet people", "--file", settled, env={"CLAUDECODE": "1"}, expect=0)
+    assert repo.drive("wait", run["run"], expect=3)["reason"].startswith("Approve this plan?")
+    assert "We agreed on French." in repo.prompt("planner") and "Greet people" in repo.prompt("planner")
+    assert f"Continue with: toprope resume {run['run']}" in repo.toprope("handoff").stdout

@@ -166,3 +166,21 @@ def test_pickers_and_attach_at_a_terminal(repo, terminal):
 
     terminal.type("toprope s attach -r repo fix/login-page")
     assert eventually(lambda: repo.run("tmux", "list-clients", "-F", "#S").stdout) == "repo-fix-login-page\n"
+
+
+def test_large_files_are_copied_on_write_where_that_is_possible(repo):
+    repo.script(repo.bin / "cp", f'echo "$*" >> ~/copied; exec {shutil.which("cp")} "$@"')
+    repo.configure(sandbox={"copy": ["dev.db"]})
+    repo.write("dev.db", "x" * (2 << 20))
+    assert (added_folder(repo, "x") / "dev.db").stat().st_size == 2 << 20
+    assert repo.read(repo.home / "copied").startswith(("-a --reflink=auto ", "-cRp "))
+
+
+def test_the_list_leaves_out_folders_only_in_a_narrow_terminal(repo, terminal):
+    assert "No sandboxes" in repo.toprope("sandbox", "list").stdout
+    port = add(repo, "fix/login")["port"]
+    row = repo.toprope("sandbox", "list").stdout.splitlines()[1].split()
+    assert row == ["repo", "fix/login", "ready", str(port), "~/.local/share/skipper/worktree/repo/repo.fix-login"]
+    terminal.tmux("resize-window", "-x", 50)
+    terminal.type("toprope sandbox list")
+    assert "FOLDER" not in terminal.wait_for(str(port))

@@ -227,3 +227,12 @@ def test_the_examples(repo):
     repo.agent("critic", {"problems": [{"place": "notes.txt:1", "problem": "Vague"}]})
     reviewed = repo.toprope("workflow", "run", "review-changes").stdout
     assert reviewed == "notes.txt:1: Vague (behaviour)\nnotes.txt:1: Vague (tests)\n"
+
+
+def test_the_list_has_its_summary_and_the_log_its_own_steps(repo):
+    repo.write(own(repo, ""), '"""Counts."""\ndef mine(context):\n    context.step("count", lambda: "three", str)')
+    assert ["mine", "user", "Counts."] in [
+        line.split() for line in repo.toprope("workflow", "list").stdout.splitlines()
+    ]
+    run(repo)
+    assert "count  three" in repo.toprope("log").stdout

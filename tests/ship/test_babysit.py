@@ -177,3 +177,9 @@ def test_a_merge_by_someone_else_fires_no_hook_and_a_base_is_never_deleted(repo,
     at_each_look(hub, lambda: None, lambda: hub.merge(pull))
     assert "kept, as it is a base branch" in babysit(repo, "merge:on", "delete-branch:on")["result"]["text"]
     assert not repo.calls("hook") and not hub.count("MergePullRequest") and hub.tip("topic")
+
+
+def test_a_check_that_no_fix_mends_blocks_after_five(repo, hub, pull):
+    hub.checks = lambda pull: [{"context": "lint", "state": "FAILURE"}]
+    assert "needs yet another fix, after 5" in babysit(repo, "mode:auto", expect=4)["reason"]
+    assert repo.calls("builder") == 5

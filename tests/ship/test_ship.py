@@ -235,3 +235,25 @@ def test_the_learning_can_be_left_out(repo):
     assert "Users like it." in shown(repo.drive("ship", "--local", expect=3))
     repo.drive("waive", "obvious", expect=0)
     assert repo.git("rev-parse", "main") == head and not (repo.root / "docs").exists()
+
+
+def test_what_cannot_be_shipped_is_named(repo):
+    commit(repo)
+    assert "has no remote `origin`" in repo.drive("ship", expect=4)["reason"]
+    repo.sh("git switch -q main")
+    remote = repo.add_remote()
+    repo.git("switch", "-q", "--detach", "topic")
+    assert "creates none" in repo.drive("resume", expect=4)["reason"]
+    repo.git("switch", "-qc", "empty", "main")
+    assert "nothing to ship" in repo.drive("resume", expect=0)["result"]["text"]
+    assert repo.git("branch", "--format=%(refname:short)", cwd=remote) == "main"
+
+
+def test_a_blocked_hook_can_be_waived(repo, hub):
+    add_skill(repo, "bump")
+    repo.configure(hooks={"pr": {"*": {"before_create": ["bump"]}}})
+    repo.agent("hook", {"status": "blocked", "summary": "No token."})
+    head = commit(repo)
+    repo.drive("ship", "mode:auto", expect=4)
+    repo.drive("waive", "not this time", expect=0)
+    assert hub.tip("topic") == head and repo.calls("hook") == 1

@@ -2,6 +2,7 @@ import hashlib
 import itertools
 import json
 import shutil
+import sys
 from pathlib import Path
 
 from support.skills import contents, manifest, write_skill
@@ -133,3 +134,12 @@ def test_at_a_terminal_init_add_and_update_ask(repo, terminal):
     terminal.wait_for("Nothing was updated")
     assert contents(repo.cwd / ".agents/skills") == {"beta/SKILL.md": manifest("beta").encode()}
     assert not (repo.home / ".agents").exists()
+
+
+def test_authoring_opens_no_socket_and_starts_no_program(user):
+    guard = (
+        "sys.addaudithook(lambda event, _: event.startswith(('socket.c', 'socket.get', 'subprocess')) and os._exit(9))"
+    )
+    guarded = f"import os, sys; {guard}; from toprope.__main__ import main; main()"
+    for words in ("init --force", "new tidy", "status tidy", "instructions spec tidy", f"validate {FULL}"):
+        assert user.run(sys.executable, "-c", guarded, "skill", *words.split()).stdout

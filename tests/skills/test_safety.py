@@ -143,6 +143,8 @@ def test_an_interrupted_install_leaves_the_old_state_or_the_new(user, skill, sou
             if user.run(sys.executable, "-Bc", MORTAL, rename, int(ending), *add, expect=None).returncode == 0:
                 break
             if ending == signal.SIGKILL:
+                if contents(user.cwd) not in (old, new):
+                    assert "interrupted" in skill("check", "--json", expect=1).stdout
                 skill("list")  # Any next command settles it.
             assert contents(user.cwd) in (old, new), (ending, rename)
             outcomes.add((ending, contents(user.cwd) == new))

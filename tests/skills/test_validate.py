@@ -160,3 +160,11 @@ def test_the_errors_are_what_real_harnesses_drop_or_cut(user, skill, model):
         lost |= {name for name in SUSPECTS if f"mark-{name}-end" not in "".join(seen)}
     report = skill("validate", user.home / ".agents/skills", "--json", expect=1).json
     assert {Path(row["root"]).name for row in report["skills"] if not row["ok"]} == lost
+
+
+def test_a_manifest_that_is_miscased_or_a_link(user, skill):
+    user.write("skills/lower/skill.md", manifest("lower"))
+    user.write("skills/linked/real.md", manifest("linked"))
+    user.sh("ln -s real.md skills/linked/SKILL.md")
+    problems = skill("validate", "skills", "--json", expect=1).json["skill"]
+    assert [problem["rule"] for problem in problems] == ["skill-linked", "file-name-case"]

@@ -47,7 +47,7 @@ def set_up_codex(user, url):
 def set_up_pi(user, url):
     user.env |= {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
     model = {"id": "m", "reasoning": True, "cost": {"input": 1000, "output": 1000, "cacheRead": 0, "cacheWrite": 0}}
-    provider = {"baseUrl": url, "api": "anthropic-messages", "apiKey": "dummy", "models": [model]}
+    provider = {"baseUrl": url, "api": "anthropic-messages", "apiKey": "dummy", "models": [model, {"id": "other"}]}
     user.write(user.home / ".pi/agent/models.json", json.dumps({"providers": {"scripted": provider}}))
     settings = {"defaultProvider": "scripted", "defaultModel": "m", "retry": {"maxRetries": 1, "baseDelayMs": 10}}
     user.write(user.home / ".pi/agent/settings.json", json.dumps(settings))
@@ -59,7 +59,7 @@ def set_up_opencode(user, url):
     thinking = {"thinking": {"type": "enabled", "budgetTokens": 2000}}
     model = {"reasoning": True, "cost": {"input": 1000, "output": 1000}, "variants": {"high": thinking}}
     options = {"baseURL": f"{url}/v1", "apiKey": "dummy"}
-    provider = {"npm": "@ai-sdk/anthropic", "options": options, "models": {"m": model}}
+    provider = {"npm": "@ai-sdk/anthropic", "options": options, "models": {"m": model, "other": model}}
     settings = {"$schema": "config.json", "model": "scripted/m", "provider": {"scripted": provider}}
     user.write(user.home / ".config/opencode/opencode.json", json.dumps(settings))
 

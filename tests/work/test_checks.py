@@ -135,3 +135,10 @@ def test_checks_are_detected(repo, files, expected):
     for name, text in files.items():
         repo.write(name, text)
     assert repo.toprope("trust", "--list", "--json").json["untrusted"] == [f"check: {run}" for run in expected]
+
+
+def test_a_missing_command_can_be_waived(repo):
+    repo.configure(checks=["nothere --all"])
+    repo.work(expect=4)
+    assert "not installed here" in shown(repo.drive("waive", "not installed here", expect=3))
+    assert list(repo.approve()["result"]["commits"][0]["waivers"].values()) == ["not installed here"]

@@ -174,3 +174,11 @@ def test_the_log_has_each_step_with_its_prompt_and_transcript(repo):
     full = repo.toprope("log", "--step", line.split()[0]).stdout
     assert "You are Toprope's builder" in full and "thinking aloud" in full
     assert repo.toprope("log", "--json").json["steps"][-1]["state"] == "waiting"
+
+
+def test_a_request_is_a_way_out_of_endless_findings(repo):
+    repo.agent("reviewer", found("critical"))
+    repo.agent("verifier", verdicts(F1=False), verdicts(F1=False), verdicts(F1=True, F2=True))
+    repo.work(expect=4)
+    assert statuses(repo.drive("revise", "Use the helper", expect=3)) == {"F1": "fixed", "F2": "fixed"}
+    assert "Use the helper" in repo.prompt("builder")

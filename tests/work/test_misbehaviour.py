@@ -1,7 +1,7 @@
 """Agents that misbehave get no unapproved commit, and leave the run in a clear state."""
 
 import pytest
-from support.scripted import shown
+from support.scripted import found, shown
 from support.user import eventually
 
 
@@ -108,3 +108,19 @@ def test_a_waived_reviewer_is_not_recorded_as_having_reviewed(repo):
 def test_an_agent_may_print_without_end_of_line(repo):
     repo.agent("builder", "echo hello > hello.txt; head -c 200000000 /dev/zero")
     assert repo.work("--quick")["gate"]["message"] == "Add a greeting"
+
+
+def test_findings_stay_unverified_when_a_broken_verifier_is_waived(repo):
+    repo.agent("reviewer", found("warning"))
+    repo.agent("verifier", "exit 1")
+    repo.work(expect=4)
+    run = repo.drive("waive", "it is down", expect=3)
+    assert [finding["status"] for finding in run["gate"]["findings"]] == ["unverified"]
+    assert "verifier" not in repo.approve()["result"]["commits"][0]["reviewers"]
+
+
+def test_a_builder_that_deletes_the_runs_branch(repo):
+    repo.agent("builder", "git switch -q main; git branch -qD add-a-greeting; echo hello > hello.txt")
+    assert repo.work()["gate"]["files"] == ["hello.txt"]
+    repo.approve()
+    assert repo.git("log", "--format=%s", "add-a-greeting") == "Add a greeting\nStart the app"

@@ -52,3 +52,17 @@ def test_help_and_mistakes(user):
     assert "Did you mean `status`?" in user.toprope("stauts", expect=2).stderr
     assert "no run" in user.toprope("approve", expect=2).stderr
     assert "no brief" in user.toprope("work", expect=2).stderr
+
+
+def test_an_answer_and_a_request_are_typed_at_the_prompt(repo, terminal):
+    repo.agent("builder", {"question": "Which language?"}, "echo hello >> hello.txt")
+    terminal.type("toprope work Greet; echo exit $?")
+    terminal.wait_for("Your answer")
+    terminal.type("French")
+    terminal.wait_for("q later")
+    terminal.type("r")
+    terminal.type("Say it twice")
+    terminal.wait_for("q later", times=2)
+    terminal.type("q")
+    terminal.wait_for("exit 3")
+    assert "French" in repo.prompt("builder", 2) and "Say it twice" in repo.prompt("builder", 3)
