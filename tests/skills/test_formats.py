@@ -126,6 +126,19 @@ def test_each_fault_of_a_manifest_has_its_rule_and_line(read, text, expected):
     assert found(read({"SKILL.md": text})) == expected
 
 
+@pytest.mark.parametrize(
+    ("body", "line"),
+    [
+        ("[a](SKILL.md) and [b](gone.md\n'A title')\n\nMore.", 6),
+        ("[a](SKILL.md)\n\n[b]\n\n[b]:gone.md", 10),
+        ("[b]: gone.md\n\n[a](SKILL.md)\n\nSee [b].", 6),
+        ("[b](gone.md) `[c](code.md)\nstill code`\n\nMore.", 6),
+    ],
+)
+def test_a_link_is_read_with_all_that_bears_on_it(read, body, line):
+    assert [(p.line, p.rule) for p in read({"SKILL.md": manifest("x", body)}).problems] == [(line, "link-dead")]
+
+
 def test_links_are_followed_as_an_agent_would(read):
     body = (
         "[a](references/a%20b.md#top) [w](https://x.test/a) [t](#top) <me@x.test> [v]({url}) `[c](code.md)`\n"

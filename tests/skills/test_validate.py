@@ -81,6 +81,16 @@ def test_a_tree_is_searched_for_skills_and_their_names_compared(user, skill):
     ]
 
 
+def test_a_wide_tree_is_searched_in_parts_and_reported_in_order(user, skill):
+    roots = [f"tree/{number:03}/{'deeper/' * (number % 3)}s{number}" for number in range(450)]
+    roots.insert(1, "tree/000/s0/nested")
+    for root in roots:
+        write_skill(user, root, body="[x](gone.md)")
+    report = skill("validate", "tree", "--json").json
+    assert [row["root"] for row in report["skills"]] == [str(user.cwd / root) for root in roots]
+    assert [issue["file"] for issue in issues(report)] == [f"{root}/SKILL.md" for root in roots]
+
+
 def test_bombs_loops_and_pipes_get_a_message(user, skill):
     bomb = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 30))
     write_skill(user, "bomb", extra=bomb)

@@ -75,7 +75,7 @@ def _document(file: Path, problems: Problems) -> Document | None:
     if (text := read(file, problems)) is None:
         return None
     try:
-        document = Document(text, str(file))
+        document = Document(text.plain, str(file))
     except YamlError as error:
         problems.add("case-yaml", file, error.line, error.problem, error.hint)
         return None

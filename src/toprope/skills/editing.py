@@ -8,7 +8,7 @@ from toprope.base.errors import UsageError
 from toprope.base.files import write_atomically
 from toprope.base.yaml import Document, YamlError
 from toprope.skills.fields import is_misread
-from toprope.skills.layout import BOM
+from toprope.skills.layout import BOM, Text
 from toprope.skills.manifest import FRONTMATTER, Manifest, parse_manifest
 from toprope.skills.rules import Problems
 
@@ -38,7 +38,7 @@ def with_field(text: str, key: str, value: str) -> str:
 
 
 def _parsed(text: str) -> Manifest | None:
-    return parse_manifest(text, Path(), Problems())
+    return parse_manifest(Text.of(text.encode()), "", Problems())
 
 
 def can_mend(file: Path) -> bool:

@@ -27,7 +27,7 @@ Fault = tuple[str, str, str, str]
 def check_fields(manifest: Manifest, problems: Problems) -> None:
     for rule, key, message, hint in (*_required(manifest), *_name(manifest), *_optional(manifest), *_body(manifest)):
         line = manifest.frontmatter.line((key,)) if key in manifest.fields else 1
-        problems.add(rule, manifest.file, line, message, hint)
+        problems.add(rule, manifest.path, line, message, hint)
 
 
 def is_misread(document: Document, key: str) -> bool:
@@ -51,7 +51,7 @@ def _required(manifest: Manifest) -> Iterator[Fault]:
 
 
 def _name(manifest: Manifest) -> Iterator[Fault]:
-    name, folder = (unicodedata.normalize("NFKC", text) for text in (manifest.name, manifest.file.parts[-2]))
+    name, folder = (unicodedata.normalize("NFKC", text) for text in (manifest.name, manifest.path.split("/")[-2]))
     if name != (wanted := letters(name)):
         message = f"`{name}` is not lower-case letters and digits, joined by single hyphens."
         yield "name-format", "name", message, wanted and f"Write `name: {wanted}`."

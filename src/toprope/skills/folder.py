@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from toprope.skills.hidden import check_hidden
-from toprope.skills.layout import MANIFEST, Entries, entries_in, read
+from toprope.skills.layout import MANIFEST, Folder, listed, read
 from toprope.skills.links import check_links
 from toprope.skills.manifest import Manifest
 from toprope.skills.rules import Problems
@@ -14,24 +14,26 @@ from toprope.skills.rules import Problems
 UNSEARCHED = {".git", "node_modules", "__pycache__", ".venv"}
 
 
-def check_folder(root: Path, entries: Entries, manifest: Manifest, problems: Problems) -> None:
-    texts = {str(manifest.file): manifest.text}
-    for entry in _files({name: entry for name, entry in entries.items() if name != "evals"}):
+def check_folder(root: Folder, manifest: Manifest, problems: Problems) -> None:
+    texts = {manifest.path: manifest.text}
+    for entry in _files(root, without="evals"):
         if entry.is_symlink():
-            _check_symlink(root, Path(entry.path), problems)
-        elif entry.name.endswith(".md") and entry.path not in texts:
-            texts[entry.path] = read(entry.path, Problems()) or ""
+            _check_symlink(Path(root.path), Path(entry.path), problems)
+        elif entry.name.endswith(".md") and entry.path not in texts and (text := read(entry.path, Problems())):
+            texts[entry.path] = text
     for file, text in texts.items():
         check_hidden(file, text, problems)
-    check_links(manifest.file, texts, problems)
+    check_links(manifest.path, texts, problems)
 
 
-def _files(entries: Entries) -> Iterator[os.DirEntry[str]]:
+def _files(folder: Folder, without: str = "") -> Iterator[os.DirEntry[str]]:
     """A skill inside this one is left to its own report."""
-    for name, entry in entries.items():
+    for name, entry in folder.entries.items():
+        if name == without:
+            continue
         if not entry.is_dir(follow_symlinks=False):
             yield entry
-        elif name not in UNSEARCHED and MANIFEST not in (inner := entries_in(entry.path)):
+        elif name not in UNSEARCHED and MANIFEST not in (inner := listed(entry.path)).entries:
             yield from _files(inner)
 
 

@@ -5,6 +5,7 @@ import os
 import re
 import stat
 from pathlib import Path
+from typing import NamedTuple
 
 from toprope.base.errors import UsageError
 from toprope.base.paths import upwards
@@ -16,7 +17,12 @@ CASES, FIXTURES = "evals/cases", "evals/fixtures"
 LEGACY_SPECS = ("SPEC.md", "spec.yaml")
 BOM = "\ufeff"
 
-Entries = dict[str, os.DirEntry[str]]
+
+class Folder(NamedTuple):
+    """A folder, listed once. Its path is a string because making a Path takes as long as reading a small file."""
+
+    path: str
+    entries: dict[str, os.DirEntry[str]]
 
 
 def names_in(folder: str | Path) -> list[str]:
@@ -26,11 +32,11 @@ def names_in(folder: str | Path) -> list[str]:
         return []
 
 
-def entries_in(folder: str | Path) -> Entries:
+def listed(path: str) -> Folder:
     try:
-        return {entry.name: entry for entry in os.scandir(folder)}
+        return Folder(path, {entry.name: entry for entry in os.scandir(path)})
     except OSError:
-        return {}
+        return Folder(path, {})
 
 
 def is_skill(folder: Path) -> bool:
@@ -51,18 +57,19 @@ def find_root(path: Path) -> Path:
     raise UsageError(message, "Give a skill's folder, or start one with `toprope skill new NAME`.")
 
 
-def read(file: str | Path, problems: Problems) -> str | None:
-    """The file's text, without a BOM and with plain newlines; or None, and a problem."""
-    saved = read_as_saved(file, problems)
-    return saved and plain(saved)
+class Text(NamedTuple):
+    saved: bytes
+    plain: str
+    """Without a BOM, and with plain newlines."""
+
+    @classmethod
+    def of(cls, saved: bytes) -> "Text":
+        text = saved.decode().removeprefix(BOM)
+        return cls(saved, text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text)
 
 
-def plain(saved: str) -> str:
-    text = saved.removeprefix(BOM)
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def read_as_saved(file: str | Path, problems: Problems) -> str | None:
+def read(file: str | Path, problems: Problems) -> Text | None:
+    """None, and a problem, if it is no text."""
     line, hint = 1, ""
     try:
         status = os.stat(file)
@@ -72,13 +79,13 @@ def read_as_saved(file: str | Path, problems: Problems) -> str | None:
             message, hint = f"this is larger than the limit of {MAX_FILE_BYTES >> 20} MB.", "Shorten it."
         else:
             with open(file, "rb", buffering=0) as opened:
-                return opened.read().decode()
+                return Text.of(opened.read())
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         message, hint = "this is not UTF-8 text.", "Save the file as UTF-8."
     except OSError as error:
         message = "this is a link that loops." if error.errno == errno.ELOOP else f"cannot read it: {error.strerror}."
-    problems.add("unreadable", Path(file), line, message, hint)
+    problems.add("unreadable", file, line, message, hint)
     return None
 
 

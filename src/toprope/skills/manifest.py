@@ -1,11 +1,12 @@
 """Reads SKILL.md: YAML between two `---` lines, then Markdown."""
 
 import re
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from toprope.base.yaml import Document, YamlError
-from toprope.skills.layout import BOM, MANIFEST, plain, read_as_saved
+from toprope.skills.layout import MANIFEST, Text, read
 from toprope.skills.rules import Problems
 
 FRONTMATTER = re.compile(
@@ -14,13 +15,19 @@ FRONTMATTER = re.compile(
 
 
 class Manifest(NamedTuple):
-    file: Path
-    text: str
-    """The whole file, without a BOM and with plain newlines."""
+    path: str
+    text: Text
     frontmatter: Document
     """Its line numbers are the file's."""
     body: str
-    has_bom: bool
+
+    @property
+    def file(self) -> Path:
+        return Path(self.path)
+
+    @property
+    def has_bom(self) -> bool:
+        return self.text.saved.startswith(BOM_UTF8)
 
     @property
     def fields(self) -> dict[str, Any]:
@@ -39,17 +46,16 @@ class Manifest(NamedTuple):
         return "" if self.fields.get(key) is None else self.frontmatter.written((key,)).strip()
 
 
-def read_manifest(root: Path, problems: Problems | None = None) -> Manifest | None:
+def read_manifest(root: str | Path, problems: Problems | None = None) -> Manifest | None:
     """None if the skill's SKILL.md cannot be read; `problems` is told why."""
     problems = Problems() if problems is None else problems
-    saved = read_as_saved(file := root / MANIFEST, problems)
-    return None if saved is None else parse_manifest(saved, file, problems)
+    text = read(file := f"{root}/{MANIFEST}", problems)
+    return text and parse_manifest(text, file, problems)
 
 
-def parse_manifest(saved: str, file: Path, problems: Problems) -> Manifest | None:
-    text = plain(saved)
-    if not (found := FRONTMATTER.match(text)):
-        opened = text.lstrip().startswith("---")
+def parse_manifest(text: Text, file: str, problems: Problems) -> Manifest | None:
+    if not (found := FRONTMATTER.match(text.plain)):
+        opened = text.plain.lstrip().startswith("---")
         message = "no `---` line closes the frontmatter." if opened else "the file has no frontmatter."
         problems.add("frontmatter-missing", file, 1, message)
         return None
@@ -58,11 +64,11 @@ def parse_manifest(saved: str, file: Path, problems: Problems) -> Manifest | Non
     if found["padding"]:
         problems.add("frontmatter-delimiter", file, 1, "the `skills` CLI skips a skill with spaces after `---`.")
     try:
-        document = Document("\n" * found["before"].count("\n") + found["yaml"], str(file))
+        document = Document("\n" * found["before"].count("\n") + found["yaml"], file)
     except YamlError as error:
         problems.add("frontmatter-yaml", file, error.line, error.problem, error.hint)
         return None
     if not isinstance(document.data, dict | None):
         problems.add("frontmatter-yaml", file, 2, "the frontmatter is not a set of `key: value` lines.")
         return None
-    return Manifest(file, text, document, text[found.end() :], saved.startswith(BOM))
+    return Manifest(file, text, document, text.plain[found.end() :])

@@ -72,22 +72,26 @@ FIXABLE = {"frontmatter-position", "frontmatter-delimiter", "frontmatter-yaml", 
 
 class Problem(NamedTuple):
     rule: str
-    file: Path
+    path: str
     line: int
     message: str
     hint: str
+
+    @property
+    def file(self) -> Path:
+        return Path(self.path)
 
     @property
     def severity(self) -> str:
         return "error" if self.rule in ERRORS else "warning"
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}: {self.severity} {self.rule}: {self.message} {self.hint}"
+        return f"{self.path}:{self.line}: {self.severity} {self.rule}: {self.message} {self.hint}"
 
 
 class Problems(list[Problem]):
-    def add(self, rule: str, file: Path, line: int, message: str, hint: str = "") -> None:
-        self.append(Problem(rule, file, line, message, hint or MENDS[rule]))
+    def add(self, rule: str, file: str | Path, line: int, message: str, hint: str = "") -> None:
+        self.append(Problem(rule, str(file), line, message, hint or MENDS[rule]))
 
     @property
     def errors(self) -> list[Problem]:

@@ -55,7 +55,7 @@ def read_spec(root: Path, problems: Problems | None = None) -> Spec | None:
     """As much of the skill's spec as can be made out; None if the file cannot be read."""
     problems = Problems() if problems is None else problems
     text = read(root / SPEC, problems)
-    return None if text is None else _Reader(root / SPEC, problems).read(text)
+    return text and _Reader(root / SPEC, problems).read(text.plain)
 
 
 class _Reader:

@@ -8,7 +8,7 @@ from toprope.base.errors import UsageError
 from toprope.skills import stamp
 from toprope.skills.fields import check_fields
 from toprope.skills.folder import check_folder
-from toprope.skills.layout import LEGACY_SPECS, MANIFEST, SPEC, Entries, entries_in
+from toprope.skills.layout import LEGACY_SPECS, MANIFEST, SPEC, Folder, listed
 from toprope.skills.manifest import Manifest, read_manifest
 from toprope.skills.rules import Problems
 
@@ -18,12 +18,16 @@ if TYPE_CHECKING:
 
 
 class Skill(NamedTuple):
-    root: Path
+    folder: Folder
     manifest: Manifest | None
     spec: "Spec | None"
     cases: "list[Case]"
     """Only the well-formed ones."""
     problems: Problems
+
+    @property
+    def root(self) -> Path:
+        return Path(self.folder.path)
 
     @property
     def name(self) -> str:
@@ -36,47 +40,51 @@ class Skill(NamedTuple):
 
 def validate(root: Path) -> Skill:
     """Never raises for what is in the folder: see `problems` and `problems.errors`."""
-    root = root if root.is_absolute() and ".." not in root.parts else Path(os.path.abspath(root))
-    names, problems = entries_in(root), Problems()
-    skill = Skill(root, _manifest(root, names, problems), _spec(root, names, problems), [], problems)
-    if "evals" in names:
+    return validate_folder(listed(os.path.abspath(root)))
+
+
+def validate_folder(root: Folder) -> Skill:
+    problems = Problems()
+    skill = Skill(root, _manifest(root, problems), _spec(root, problems), [], problems)
+    if "evals" in root.entries:
         from toprope.skills.cases import read_cases
 
-        skill.cases.extend(read_cases(root, problems, skill.spec.ids if skill.spec and skill.has_valid_spec else None))
+        ids = skill.spec.ids if skill.spec and skill.has_valid_spec else None
+        skill.cases.extend(read_cases(skill.root, problems, ids))
     if skill.manifest and skill.spec:
         _check_stamp(skill.manifest, problems)
-    problems.sort(key=lambda problem: (str(problem.file), problem.line))
+    problems.sort(key=lambda problem: (problem.path, problem.line))
     return skill
 
 
 def load_valid(root: Path) -> Skill:
     skill = validate(root)
     if errors := skill.problems.errors:
-        listed = "\n".join(map(str, errors))
-        raise UsageError(f"The skill in {root} is invalid:\n{listed}", "Mend it, then run `toprope skill validate`.")
+        lines = "\n".join(map(str, errors))
+        raise UsageError(f"The skill in {root} is invalid:\n{lines}", "Mend it, then run `toprope skill validate`.")
     return skill
 
 
-def _manifest(root: Path, names: Entries, problems: Problems) -> Manifest | None:
-    if MANIFEST not in names:
-        if miscased := next((name for name in names if name.lower() == MANIFEST.lower()), None):
-            problems.add("file-name-case", root / miscased, 1, f"harnesses look for {MANIFEST}, not {miscased}.")
+def _manifest(root: Folder, problems: Problems) -> Manifest | None:
+    if MANIFEST not in root.entries:
+        if miscased := next((entry for name, entry in root.entries.items() if name.lower() == MANIFEST.lower()), None):
+            problems.add("file-name-case", miscased.path, 1, f"harnesses look for {MANIFEST}, not {miscased.name}.")
         else:
-            problems.add("skill-missing", root / MANIFEST, 1, f"there is no {MANIFEST} yet.")
+            problems.add("skill-missing", Path(root.path, MANIFEST), 1, f"there is no {MANIFEST} yet.")
         return None
-    if manifest := read_manifest(root, problems):
+    if manifest := read_manifest(root.path, problems):
         check_fields(manifest, problems)
-        check_folder(root, names, manifest, problems)
+        check_folder(root, manifest, problems)
     return manifest
 
 
-def _spec(root: Path, names: Entries, problems: Problems) -> "Spec | None":
-    if SPEC in names:
+def _spec(root: Folder, problems: Problems) -> "Spec | None":
+    if SPEC in root.entries:
         from toprope.skills.spec import read_spec
 
-        return read_spec(root, problems)
-    for legacy in (name for name in LEGACY_SPECS if name in names):
-        problems.add("spec-legacy", root / legacy, 1, f"{legacy} is a legacy spec, which nothing reads.")
+        return read_spec(Path(root.path), problems)
+    for legacy in filter(None, map(root.entries.get, LEGACY_SPECS)):
+        problems.add("spec-legacy", legacy.path, 1, f"{legacy.name} is a legacy spec, which nothing reads.")
     return None
 
 

@@ -27,11 +27,10 @@ def validate(paths: tuple[Path, ...], strict: bool, fix: bool, as_sarif: bool, a
     """Check one skill, or every skill under some folders."""
     if as_sarif and as_json:
         raise click.UsageError("Give --sarif or --json, not both.", click.get_current_context())
-    roots = trees.roots_in(paths or [Path()])
-    skills = trees.validate_all(roots)
+    skills = trees.validate_all(paths := paths or (Path(),))
     if fixed := [file for file in _fixable(skills) if editing.rewrite(file, editing.mended)] if fix else []:
         echo("\n".join(f"Fixed {_shown(file)}" for file in fixed), err=True)
-        skills = trees.validate_all(roots)
+        skills = trees.validate_all(paths)
     problems = [problem for skill in skills for problem in skill.problems]
     if as_sarif:
         from toprope.skills.sarif import sarif
@@ -69,10 +68,10 @@ def _shown(path: str | Path) -> str:
 def _show(problems: list[Problem]) -> None:
     severities = {severity: styled(severity, fg=colour) for severity, colour in _COLOURS.items()}
     lines = []
-    for file, found in groupby(problems, lambda problem: str(problem.file)):
+    for file, found in groupby(problems, lambda problem: problem.path):
         place = printable(_shown(file))
         for problem in found:
-            said = printable(f"{problem.message}\n    {problem.hint}")
+            said = f"{printable(problem.message)}\n    {printable(problem.hint)}"
             lines.append(f"{place}:{problem.line}: {severities[problem.severity]} {problem.rule}: {said}\n")
     click.echo("".join(lines), nl=False)
 
@@ -111,7 +110,7 @@ def _list_for(problem: Problem) -> str:
 
 def _issue(problem: Problem, root: str) -> dict[str, Any]:
     prefix = f"{problem.file.relative_to(root)}: " if _list_for(problem) in ("cases", "coverageIssues") else ""
-    place = {"file": _shown(problem.file), "line": problem.line}
+    place = {"file": _shown(problem.path), "line": problem.line}
     return {
         "severity": problem.severity,
         "rule": problem.rule,
