@@ -33,6 +33,8 @@ def main() -> NoReturn:
         if signal.getsignal(ending) != signal.SIG_IGN:
             signal.signal(ending, signal.default_int_handler)
     code = _run()
+    if "sqlite3" not in sys.modules:  # So there is no database to close, and no user's workflow has run.
+        os._exit(code)  # Python's teardown takes milliseconds, and click flushes all that it prints.
     gc.freeze()  # Spares the exit a collection of everything that was imported.
     sys.exit(code)
 
