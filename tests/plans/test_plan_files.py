@@ -22,6 +22,7 @@ SPELLINGS = {
     "tight cells": lambda text: text.replace(" | ", "|"),
     "no outer bars": lambda text: re.sub(r"(?m)^\| ?| ?\|$", "", text),
     "no rule": lambda text: re.sub(r"(?m)^\|-.*\n", "", text),
+    "bold ids and no outer bars": lambda text: re.sub(r"(?m)^\| (P[-Q\d]+)", r"**\1**", text),
     "other columns": lambda text: re.sub(r"(?m)^\|([^|\n]*)\|([^|\n]*)\|([^|\n]*)\|$", r"|\3| - |\1|\2|", text),
     "hyphens": lambda text: text.replace(" — ", " - ").replace("-Q", "–Q"),
     "words": lambda text: re.sub(r"(### |\| )P(\d)( —| \|)", r"\1Phase \2:\3", text),
@@ -146,6 +147,12 @@ def test_dependencies(said, needed):
     assert read(f"## P1\n## P2\n## P3\n## P4\nDepends on: {said}").plan.phases[3].depends_on == needed
 
 
+@pytest.mark.parametrize("table", ["Phase | Status\n**P1** | {}", "| Status | Phase\n{} | P1"])
+def test_a_row_is_still_one_when_its_status_has_changed(table):
+    assert marked(read(table.format("-")), {"P1": "Done"}) == table.format("Done")
+    assert gist(read(table.format("Done")).plan) == ([("P1", "", [], {})], {"P1": "Done"})
+
+
 def test_a_status_line_does_not_part_a_heading_from_its_underline():
     assert marked(read("P1\n---"), {"P1": "Done"}) == "P1\n---\n\n**Status:** Done"
 
@@ -173,8 +180,15 @@ PIECES = [
 EDITS = st.lists(st.tuples(st.integers(0, 900), st.integers(0, 20), st.sampled_from(PIECES)), max_size=8)
 
 
-@settings(max_examples=300, deadline=None, database=None, derandomize=True)
-@given(st.sampled_from([TWO_PHASES, "### Step 1: Go\nDone when:\n- `make it`\n### Step 2\nDepends on: 1\n"]), EDITS)
+PLANS = [
+    TWO_PHASES,
+    "### Step 1: Go\nDone when:\n- `make it`\n### Step 2\nDepends on: 1\n",
+    "Status | Phase\n- | P1\n| | P2\n\n| ID | Check | Status |\n| P1-Q1 | Try it | — |\n",
+]
+
+
+@settings(max_examples=450, deadline=None, database=None, derandomize=True)
+@given(st.sampled_from(PLANS), EDITS)
 def test_a_mangled_plan_is_refused_or_survives_a_change_of_status(text, edits):
     for at, length, piece in edits:
         start = at % (len(text) + 1)

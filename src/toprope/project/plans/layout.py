@@ -40,8 +40,12 @@ class Table(NamedTuple):
 
     def takes(self, line: Line) -> bool:
         """Prose may hold bars too, as Sassy's list of statuses does."""
-        bare = self.header.text.lstrip()[0] != "|" and len(line.cells()) == len(self.columns)
-        return bare or line.text.lstrip()[0] == "|" or bool(phase_named(line.text))
+        if line.text.lstrip()[0] == "|":
+            return True
+        cells, naming = line.cells(), (self.columns[0], "id", "phase")
+        is_bare_row = self.header.text.lstrip()[0] != "|" and len(cells) == len(self.columns)
+        pairs = zip(self.columns, cells, strict=False)
+        return is_bare_row or any(phase_named(cell.text) for column, cell in pairs if column in naming)
 
     def rows(self) -> list[tuple[Line, dict[str, Cell]]]:
         split = ((line, line.cells(len(self.columns))) for line in self.lines if word(line.text))
@@ -58,12 +62,14 @@ def phase_named(text: str) -> str | None:
     return phase_id(found[1]) if found else None
 
 
-def find_parts(lines: list[Line]) -> list[Part]:
+def find_parts(lines: list[Line], tables: list[Table]) -> list[Part]:
     """Headings such as `P1 — name` come first, then `Step 1`, then the same in bold, then plain numbers."""
     findings = {line.number for name in ("spec", "scout") for line in section(lines, name)}
     headings = [line for line in lines if line.level and line.number not in findings and not is_qa(line.text)]
     title = headings[:1] if [line.level for line in headings].count(1) == 1 and headings[0].level == 1 else []
-    for candidates in (headings[len(title) :], [line for line in lines if line.text.startswith(("**", "__"))]):
+    rows = {line.number for table in tables for line in (table.header, *table.lines)}
+    bold = [line for line in lines if line.text.startswith(("**", "__")) and line.number not in rows]
+    for candidates in (headings[len(title) :], bold):
         for pattern in _TITLES:
             if parts := _parts(lines, candidates, pattern):
                 return parts

@@ -25,7 +25,7 @@ class PlanText:
         self._phases: dict[str, Phase] = {}
         self._first_lines: dict[str, int] = {}
         lines = outline(text)
-        parts, tables = find_parts(lines), find_tables(lines)
+        parts = find_parts(lines, tables := find_tables(lines))
         for line in lines if parts or re.search(r"(?im)^##+ *(p|phase|step) *\d", text) else []:
             if line.problem:
                 raise self._error(line, line.problem, "")
