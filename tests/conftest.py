@@ -1,7 +1,5 @@
 import os
-from contextlib import suppress
 
-import psutil
 import pytest
 from support.github import Hub
 from support.model_server import ModelServer
@@ -33,22 +31,16 @@ def system_bin(tmp_path_factory):
     return make_bin(tmp_path_factory.mktemp("bin"))
 
 
-def tidied(user):
-    yield user
-    for process in user.processes():
-        with suppress(psutil.Error):
-            if process.pid != os.getpid():
-                process.kill()
-
-
 @pytest.fixture
 def user(tmp_path, system_bin):
-    yield from tidied(User(tmp_path, system_bin))
+    with User(tmp_path, system_bin) as made:
+        yield made
 
 
 @pytest.fixture
 def repo(tmp_path, system_bin):
-    yield from tidied(Repo(tmp_path, system_bin))
+    with Repo(tmp_path, system_bin) as made:
+        yield made
 
 
 @pytest.fixture

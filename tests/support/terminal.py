@@ -33,9 +33,9 @@ class Terminal:
     def screen(self):
         return self.tmux("capture-pane", "-t", PANE, "-p", "-J", "-S", "-500")
 
-    def wait_for(self, text, times=1):
+    def wait_for(self, text, times=1, seconds=30):
         try:
-            eventually(lambda: self.screen.count(text) >= times)
+            eventually(lambda: self.screen.count(text) >= times, seconds)
         except AssertionError:
             pytest.fail(f"{text!r} never appeared on:\n{self.screen}")
         return self.screen

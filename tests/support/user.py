@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 SOURCE = Path(__file__).parents[2] / "src"
@@ -56,6 +57,17 @@ class User:
         self.write(
             self.home / ".gitconfig", "[user]\nname = Test\nemail = test@localhost\n[init]\ndefaultBranch = main\n"
         )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        import psutil
+
+        for process in self.processes():
+            with suppress(psutil.Error):
+                if process.pid != os.getpid():
+                    process.kill()
 
     def run(self, *command, expect=0, cwd=None, env=None, stdin="", timeout=120):
         """`expect` is the exit code, or None for any."""
