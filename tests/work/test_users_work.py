@@ -109,6 +109,48 @@ def test_the_user_may_commit_their_own_work_at_the_gate(busy):
     assert_only_the_change_was_committed(busy)
 
 
+def test_a_file_made_at_the_gate_can_be_included_at_once_and_diff_says_what_it_lacks(repo):
+    repo.work()
+    assert repo.toprope("diff").stderr == ""
+    repo.write("my file.txt", "mine\n")
+    assert "not in this diff: my file.txt" in repo.toprope("diff").stderr
+    assert repo.drive("revise", "--include", "my file.txt", expect=3)["gate"]["files"] == ["hello.txt", "my file.txt"]
+
+
+def test_a_change_that_is_stashed_and_popped_is_the_runs_again(repo):
+    repo.work()
+    repo.git("stash", "-u")
+    assert "no longer in your files" in repo.approve(expect=4)["reason"]
+    repo.git("stash", "pop")
+    assert repo.drive("resume", expect=3)["gate"]["files"] == ["hello.txt"]
+
+
+def test_a_file_that_the_user_took_out_of_the_change_is_theirs_again(repo):
+    repo.agent("builder", "echo hello > hello.txt; echo built >> notes.txt")
+    repo.work()
+    repo.git("restore", "notes.txt")
+    repo.drive("resume", expect=3)
+    repo.sh("echo mine >> notes.txt")
+    assert repo.drive("resume", expect=3)["gate"]["files"] == ["hello.txt"]
+
+
+def test_a_commit_by_hand_at_the_gate_is_said_to_be_one(repo):
+    repo.work()
+    repo.sh("git add -A; git commit -qm Mine")
+    assert "made no commit" in repo.approve()["result"]["text"] and repo.commit_count() == 2
+
+
+def test_a_run_follows_its_branch_to_a_new_name_and_nowhere_else(repo):
+    repo.work()
+    repo.git("branch", "-m", "nicer")
+    assert repo.drive("resume", expect=3)["branch"] == "nicer"
+    repo.sh("git switch -q main; git branch -qD nicer")
+    assert "git switch --create nicer" in shown(repo.approve(expect=4))
+    repo.git("switch", "--create", "nicer")
+    repo.drive("resume", expect=3)
+    assert "on nicer" in repo.approve()["result"]["text"]
+
+
 def test_a_run_waits_for_its_branch(repo):
     repo.work()
     repo.git("switch", "-q", "main")
@@ -141,6 +183,18 @@ def test_discard_saves_the_change_and_undoes_only_that(busy):
     assert own_work(busy) == before
     busy.sh(reason.partition("back: ")[2])
     assert "built" in busy.read("app.txt") and busy.read("hello.txt") == "hello\n"
+
+
+@pytest.mark.parametrize("reviewed_again", [False, True])
+def test_discard_leaves_a_file_that_the_user_has_edited_since(busy, reviewed_again):
+    busy.work()
+    busy.sh("echo mine >> hello.txt")
+    if reviewed_again:
+        busy.approve(expect=3)
+    undone, kept = busy.drive("cancel", "--discard", expect=0)["reason"].splitlines()
+    assert "built" not in busy.read("app.txt") and busy.read("hello.txt") == "hello\nmine\n" and "hello.txt" in kept
+    busy.sh(undone.partition("back: ")[2])
+    assert "built" in busy.read("app.txt")
 
 
 def test_snapshots_stay_out_of_the_repository(busy):

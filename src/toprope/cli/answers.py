@@ -12,10 +12,10 @@ from toprope.cli.driving import carry_on
 from toprope.cli.options import Driving, driving_options, file_option, given_text
 from toprope.cli.output import at_terminal, json_option
 from toprope.cli.show import show_run
-from toprope.engine.discard import discard_change
+from toprope.engine.cancelling import cancel_run
 from toprope.engine.driver import Driver
-from toprope.engine.gates import Answer
-from toprope.engine.runs import Run, find_run, select_runs
+from toprope.engine.gates import Action, Answer
+from toprope.engine.runs import Run, as_it_stands, find_run, select_runs
 from toprope.engine.tracking import Tracker
 
 run_argument = click.argument("name", metavar="[RUN]", required=False)
@@ -33,7 +33,7 @@ def approve(name: str | None, message: str | None, file: str | None, gate: str |
     text = given_text([message] if message else [], file)
     if not text and (message is not None or file):
         raise UsageError("The commit message is empty.", "Give one, or leave the option out to keep the one shown.")
-    return _reply(find_run(name, Path.cwd(), to_answer=True), Answer("approve", message=text or None), gate, driving)
+    return _reply(_run_for("approve", name), Answer("approve", message=text or None), gate, driving)
 
 
 @click.command(epilog='Example: toprope revise "Sort the keys" --pick F2')
@@ -54,7 +54,7 @@ def revise(
     driving: Driving,
 ) -> int:
     """Ask for a change. It is fixed and verified, and the gate comes back."""
-    run, text = _run_and_text(words, file)
+    run, text = _run_and_text(words, file, "revise")
     if not (text or pick or fail or include):
         raise UsageError("There is nothing to revise.", 'Say what should change: toprope revise "Sort the keys"')
     picks, failed = ([one.strip().upper() for several in ids for one in several.split(",")] for ids in (pick, fail))
@@ -69,7 +69,7 @@ def revise(
 @driving_options
 def answer(words: tuple[str, ...], file: str | None, gate: str | None, driving: Driving) -> int:
     """Answer a run's question."""
-    run, text = _run_and_text(words, file)
+    run, text = _run_and_text(words, file, "answer")
     if not text:
         raise UsageError("There is no answer.", 'Give one: toprope answer "your answer"')
     return _reply(run, Answer("answer", text), gate, driving)
@@ -86,7 +86,7 @@ def waive(
     words: tuple[str, ...], reason: str | None, file: str | None, remember: bool, gate: str | None, driving: Driving
 ) -> int:
     """Go on past what blocks a run. The reason is recorded."""
-    run, text = _run_and_text((*words, *filter(None, [reason])), file)
+    run, text = _run_and_text((*words, *filter(None, [reason])), file, "waive")
     if not text:
         raise UsageError("A waiver needs a reason.", 'Give one: toprope waive "red on main too"')
     return _reply(run, Answer("waive", text, remember=remember), gate, driving)
@@ -97,7 +97,7 @@ def waive(
 @driving_options
 def resume(name: str | None, driving: Driving) -> int:
     """Go on with a blocked or interrupted run. No finished step is repeated."""
-    run = find_run(name, Path.cwd(), to_answer=True)
+    run = _run_for("resume", name)
     if run.state == "done":
         show_run(run, driving.as_json)
         return 0
@@ -110,32 +110,40 @@ def resume(name: str | None, driving: Driving) -> int:
 @json_option
 def cancel(name: str | None, discard: bool, as_json: bool) -> None:
     """End a run, and keep its files."""
-    driver = Driver.take(find_run(name, Path.cwd()), stop_other=True)
-    driver.require_unfinished()
-    if discard:
-        driver.run.claim_checkout()
-        driver.cancel(discard_change(Tracker(driver.run, driver.workspace)))
-    else:
-        driver.cancel("Its files are as it left them.")
-    show_run(driver.run, as_json)
+    show_run(cancel_run(find_run(name, Path.cwd()), discard=discard), as_json)
 
 
 def _reply(run: Run, answer: Answer, gate_id: str | None, driving: Driving) -> int:
     answer.via = "terminal" if at_terminal() else "agent" if in_chat() else "script"
     driver = Driver.take(run)
+    if answer.include:
+        _offer_newer_files(driver)
     driver.proceed(answer, driving.overrides, gate_id)
     return carry_on(driver, driving)
 
 
-def _run_and_text(words: tuple[str, ...], file: str | None) -> tuple[Run, str]:
+def _offer_newer_files(driver: Driver) -> None:
+    """The code gate would list them if it were shown again."""
+    gate, tracker = driver.run.summary.gate, Tracker(driver.run, driver.workspace)
+    if gate and gate.kind == "code" and tracker.recorded():
+        gate.includable = tracker.look().paths("left_out")
+
+
+def _run_and_text(words: tuple[str, ...], file: str | None, action: Action) -> tuple[Run, str]:
     """The first word is a run if it is a whole id, or the start of one that exists."""
     first = words[0] if words else ""
     is_run = re.fullmatch(r"[0-9a-f]{4,8}", first) and (
         (len(first) == 8 and len(words) > 1) or select_runs("id glob ?", f"{first}*", limit=1)
     )
-    return find_run(first if is_run else None, Path.cwd(), to_answer=True), given_text(
-        words[1:] if is_run else words, file
-    )
+    return _run_for(action, first if is_run else None), given_text(words[1:] if is_run else words, file)
+
+
+def _run_for(action: Action, name: str | None) -> Run:
+    def takes_it(run: Run) -> bool:
+        gate = run.summary.gate
+        return as_it_stands(run).state != "running" if action == "resume" else bool(gate and action in gate.choices)
+
+    return find_run(name, Path.cwd(), takes_it)
 
 
 def _listed_path(run: Run, path: str) -> str:

@@ -1,6 +1,7 @@
 """`diff` and `log`."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,6 +17,8 @@ from toprope.cli.output import echo, json_option, print_json, styled
 from toprope.engine.journal import Attempt, Journal, Step
 from toprope.engine.pruning import KEPT_DAYS, is_pruned
 from toprope.engine.runs import Run, find_run
+from toprope.engine.tracking import Tracker
+from toprope.project.topology import workspace_at
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _DEEDS = {"check", "setup", "shell", "git", "push", "pull-request", "rerun", "reply", "merge"}
@@ -26,19 +29,25 @@ _DEEDS = {"check", "setup", "shell", "git", "push", "pull-request", "rerun", "re
 @json_option
 def diff(name: str | None, as_json: bool) -> None:
     """Show a run's change, as its commit would hold it."""
-    run = find_run(name, Path.cwd())
+    run = find_run(name, Path.cwd(), lambda run: run.summary.gate and run.summary.gate.files)
     if as_json:
         change = RunChange.of(run)
         print_json({"run": run.id, "files": change.files(), "diff": "".join(change.patch_lines())})
     elif sys.stdout.isatty():
-        show_diff(run)
+        _page_diff(run)
     else:
         workspace, old, new = RunChange.of(run)
         workspace.stream_patch(old, new, sys.stdout.buffer.write)
+    _say_if_edited(run)
     _say_if_pruned(run)
 
 
 def show_diff(run: Run) -> None:
+    _page_diff(run)
+    _say_if_edited(run)
+
+
+def _page_diff(run: Run) -> None:
     def colour(line: str) -> str:
         is_header = line.startswith(("diff ", "+++ ", "--- "))
         return (
@@ -69,11 +78,20 @@ def log(name: str | None, number: int | None, full: bool, as_json: bool) -> None
     elif number or full:
         click.echo_via_pager(styled(text) for entry in entries for text in _in_full(entry))
     else:
+        is_users = run.workflow == "workflow"
         for entry in entries:
-            if run.workflow == "workflow" or _is_notable(entry):
-                echo(f"{entry['number']:>3}  {entry['step']}  {_gist(entry)}")
+            if is_users or _is_notable(entry):
+                echo(
+                    f"{entry['number']:>3}  {entry['step'] if is_users else _short_name(entry['step'])}  {_gist(entry)}"
+                )
         echo(f"`toprope log {run.id} --step N` shows one in full.", err=True, dim=True)
     _say_if_pruned(run)
+
+
+def _say_if_edited(run: Run) -> None:
+    if run.summary.gate and (edited := Tracker(run, workspace_at(Path(run.checkout))).edited_since()):
+        listed = one_line(", ".join(edited), 300)
+        echo(f"Edited since, and not in this diff: {listed}. `toprope resume {run.id}` looks again.", err=True)
 
 
 def _say_if_pruned(run: Run) -> None:
@@ -101,6 +119,11 @@ def _entry(number: int, step: Step, attempts: list[Attempt]) -> dict[str, Any]:
 def _is_notable(entry: dict[str, Any]) -> bool:
     """Jobs, gates, commands and what left the machine. Most other steps only keep the books."""
     return bool(entry["attempts"] or entry["answer"] or entry["state"] != "done" or step_name(entry["step"]) in _DEEDS)
+
+
+def _short_name(key: str) -> str:
+    """With its phase, and without the scopes that only tell steps apart."""
+    return " ".join([*re.findall(r"(?<![^/])P\d[\w.]*(?=/)", key)[:1], step_name(key)])
 
 
 def _gist(entry: dict[str, Any]) -> str:

@@ -7,7 +7,16 @@ import click
 
 from toprope.cli.output import echo, json_option, print_json
 from toprope.cli.show import exit_code, run_as_json, run_line, show_run
-from toprope.engine.runs import as_it_stands, current_runs, find_run, get_run, runs_here, suggestions_here
+from toprope.engine.runs import (
+    UNFINISHED,
+    any_unfinished,
+    as_it_stands,
+    current_runs,
+    find_run,
+    get_run,
+    runs_here,
+    suggestions_here,
+)
 
 
 @click.command(epilog="Example: toprope status --all")
@@ -29,12 +38,16 @@ def status(name: str | None, everywhere: bool, as_json: bool) -> None:
         shown = run_as_json(runs[0]) if alone else {"runs": [run_as_json(run) for run in runs]}
         print_json(shown | ({"suggestions": [run_as_json(run) for run in others]} if others else {}))
         return
+    busy_elsewhere = not (name or everywhere or any(run.state in UNFINISHED for run in runs)) and any_unfinished()
     if alone:
         show_run(runs[0], as_json=False)
     elif runs:
         click.echo("\n".join(map(run_line, runs)))
     else:
-        echo(f'No runs {"yet" if everywhere else "in this checkout"}. Start one with `toprope work "what to change"`.')
+        start = "" if busy_elsewhere else ' Start one with `toprope work "what to change"`.'
+        echo(f"No runs {'yet' if everywhere else 'in this checkout'}.{start}")
+    if busy_elsewhere:
+        echo("\nThere are unfinished runs in sandboxes or other checkouts. `toprope status --all` lists them.")
     for run in others:
         echo(f"\nAlso waiting: {run.summary.reason} Take it up with `toprope learn {run.id}`.")
 
@@ -47,7 +60,7 @@ def status(name: str | None, everywhere: bool, as_json: bool) -> None:
 @json_option
 def wait(name: str | None, timeout: float | None, as_json: bool) -> int:
     """Wait until a detached run needs you, or ends."""
-    run = find_run(name, Path.cwd())
+    run = find_run(name, Path.cwd(), lambda run: run.state == "running")
     deadline = float("inf") if timeout is None else time.monotonic() + timeout
     while run.lock.holder() is not None and time.monotonic() < deadline:
         time.sleep(0.05)

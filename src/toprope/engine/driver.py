@@ -24,7 +24,7 @@ from toprope.engine.launch import Launch, Overrides
 from toprope.engine.progress import Progress
 from toprope.engine.pruning import prune
 from toprope.engine.relay import confirm_held, hold_arguments, hold_overrides, require_room_for
-from toprope.engine.runs import UNFINISHED, Run, Summary, get_run, insert_run, new_run
+from toprope.engine.runs import Run, Summary, get_run, insert_run, new_run
 from toprope.harness.registry import parse_agent, require_installed
 from toprope.project.loading import load_project
 from toprope.project.topology import workspace_at
@@ -107,6 +107,9 @@ class Driver:
         if run.state in ("done", "cancelled") or (answer.action != "resume" and not gate):
             hint = f"Go on with `toprope resume {run.id}`." if run.state not in ("done", "cancelled") else ""
             raise UsageError(f"Run {run.id} is {run.state}, and awaits no answer.", hint)
+        if not os.path.isdir(run.checkout):
+            hint = f"Bring it back, or end the run with `toprope cancel {run.id}`."
+            raise TopropeError(f"Run {run.id} works in {run.checkout}, which is gone.", hint)
         if gate:
             _require_fit(run, gate, answer, gate_id)
         if overrides.harness:
@@ -156,10 +159,6 @@ class Driver:
 
     def cancel(self, note: str) -> None:
         self.run.save("cancelled", Summary(self.run.summary.branch, note))
-
-    def require_unfinished(self) -> None:
-        if self.run.state not in (*UNFINISHED, "failed"):
-            raise UsageError(f"Run {self.run.id} is already {self.run.state}.")
 
 
 def launch_for(request: Request, directory: Path, workspace: Workspace, overrides: Overrides) -> Launch:

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
@@ -132,18 +133,22 @@ def runs_here(directory: Path) -> list[Run]:
     return []
 
 
+def any_unfinished() -> bool:
+    return bool(database().row(f"select 1 from runs where state in {UNFINISHED} and {ASKED_FOR} limit 1"))
+
+
 def suggestions_here(directory: Path) -> list[Run]:
     """Those that wait for the user in the checkout around a folder."""
     checkout = next((folder for folder in upwards(directory) if (folder / ".git").exists()), directory)
     return select_runs("state in ('waiting', 'blocked') and +checkout = ? and workflow = ?", str(checkout), SUGGEST)
 
 
-def find_run(name: str | None, directory: Path, *, to_answer: bool = False) -> Run:
-    """A run that is being driven, as one that babysits is for hours, cannot be the one `to_answer`."""
+def find_run(name: str | None, directory: Path, fits: Callable[[Run], object] = bool) -> Run:
+    """Of several, the one that `fits` the command is meant."""
     if name:
         return get_run(name)
     found = runs_here(directory)
-    found = [run for run in found if to_answer and as_it_stands(run).state != "running"] or found
+    found = list(filter(fits, found)) or found
     if not found and (waiting := suggestions_here(directory)):
         raise UsageError("Only a suggested skill waits here.", f"Name it, as in `toprope learn {waiting[0].id}`.")
     if not found:

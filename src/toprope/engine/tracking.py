@@ -36,6 +36,13 @@ class Tracker:
         record = self._load()
         return record.snapshots if record else None
 
+    def edited_since(self) -> list[str]:
+        """The files that are no longer as recorded. It records nothing."""
+        if not (recorded := self.recorded()):
+            return []
+        now = {prefix: store.snapshot() for prefix, store in self.workspace.stores.items()}
+        return [file.path for file in self.workspace.files(recorded.current, now)]
+
     def begin(self) -> Snapshots:
         """Starts a new, empty change from the files as they are."""
         return self._save(Record(Snapshots({prefix: ledger.open() for prefix, ledger in self.ledgers.items()})))
@@ -54,6 +61,9 @@ class Tracker:
                 return self._after_agents(record)
             before = self._after_agents(record) if record.bookmarks else record.snapshots
             trees = {at: self.ledgers[at].outside_edits(trees, by_check=by_check) for at, trees in before.trees.items()}
+            for at, now in trees.items():
+                if self.run.summary.branch == before.trees[at].branch:
+                    self.run.summary.branch = now.branch  # The user may have renamed it.
             return before if trees == before.trees else self._save(Record(Snapshots(trees, before.notes)))
 
     def include(self, paths: Collection[str]) -> Snapshots:

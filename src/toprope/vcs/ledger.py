@@ -28,6 +28,10 @@ class Trees(Struct, frozen=True, omit_defaults=True):
     """What others edited during the run, outside the change."""
     artifacts: tuple[str, ...] = ()
     """What a check created."""
+    retouched: tuple[str, ...] = ()
+    """Files of the change that were edited by hand."""
+    before_retouch: str = ""
+    """The working tree before the latest of those edits."""
 
 
 class Ledger:
@@ -47,10 +51,14 @@ class Ledger:
         before, trees, current = trees, self._follow_head(trees), self.store.snapshot()
         if (trees.head, current) == (before.head, before.current):
             return trees
-        own = {*self.store.edits(trees.start, trees.current), *trees.included}
-        others = {path: edit for path, edit in self.store.edits(trees.current, current).items() if path not in own}
-        created = [path for path, edit in others.items() if by_check and edit.status == "A"]
-        return self._leave_out(replace(trees, artifacts=_union(trees.artifacts, created)), current, others)
+        own = {*self.store.edits(trees.start, trees.current), *trees.included, *self._brought_back(trees, current)}
+        edits = self.store.edits(trees.current, current)
+        others = edits.keys() - own
+        if by_check:
+            trees = replace(trees, artifacts=_union(trees.artifacts, (p for p in others if edits[p].status == "A")))
+        elif by_hand := edits.keys() & own:
+            trees = replace(trees, retouched=_union(trees.retouched, by_hand), before_retouch=trees.current)
+        return self._leave_out(trees, current, others)
 
     def own_edits(self, trees: Trees, since: float) -> tuple[Trees, list[str]]:
         """Counts all edits as the run's. Also gives the files where it had wiped the user's work, now put back."""
@@ -74,11 +82,22 @@ class Ledger:
     def _follow_head(self, trees: Trees) -> Trees:
         head, branch = self.repository.position()
         if branch != trees.branch:
+            self._require_renamed(trees, branch)
+        base = trees.base if head == trees.head else self.repository.tree_of(head)
+        return replace(trees, head=head, branch=branch, base=base)
+
+    def _require_renamed(self, trees: Trees, branch: str | None) -> None:
+        is_gone = trees.branch and trees.branch not in self.repository.branches()
+        if not (is_gone and branch and self.repository.was_named(branch, trees.branch or "")):
+            way_back = f"--create {trees.branch}" if is_gone else trees.branch or f"--detach {trees.head}"
             raise TopropeError(
                 f"The checkout is on {branch or 'no branch'}, and this run works on {trees.branch or trees.head}.",
-                f"Go back with `git switch {trees.branch or f'--detach {trees.head}'}`, then resume.",
+                f"Go back with `git switch {way_back}`, then try again.",
             )
-        return trees if head == trees.head else replace(trees, head=head, base=self.repository.tree_of(head))
+
+    def _brought_back(self, trees: Trees, current: str) -> set[str]:
+        """Files that left the change by hand and are as they were again, as after a stash and a pop."""
+        return set(trees.retouched).difference(self.store.edits(trees.before_retouch or current, current))
 
     def _leave_out(self, trees: Trees, current: str, paths: Collection[str]) -> Trees:
         start = self.store.overlay(trees.start, current, paths)

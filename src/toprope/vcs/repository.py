@@ -73,6 +73,10 @@ class Repository:
         listed = self.git("for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads")
         return dict(line.split() for line in listed.splitlines())
 
+    def was_named(self, branch: str, name: str) -> bool:
+        history = self.git.maybe("reflog", "show", "--no-show-signature", "--format=%gs", f"refs/heads/{branch}", "--")
+        return f"Branch: renamed refs/heads/{name} to " in (history or "")
+
     def remotes(self) -> list[str]:
         return self.git("remote").splitlines()
 

@@ -140,6 +140,8 @@ def _cut(repository: Repository, name: str, settings: GitSettings) -> str:
             hint = f"Switch to an up-to-date {base}, then resume."
             raise TopropeError(f"{why_not}, and {branch} has been merged, so {name} cannot be cut from either.", hint)
     repository.git("switch", "--quiet", "--no-track", "--create", name)
+    if not head:
+        return f"Started {name}. There is no {branch} yet: after the first commit, `git branch {branch}` makes it."
     return f"{why_not}, so {name} is cut from HEAD." if why_not else f"Cut {name} from {branch or 'HEAD'}."
 
 

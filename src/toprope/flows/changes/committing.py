@@ -105,6 +105,8 @@ def record_of(commit: str, *patches: str) -> Record | None:
 
 def committed_outcome(change: Change, records: list[Record]) -> Outcome:
     lines = [_committed_line(record) for record in records]
+    if not records:
+        lines.append("HEAD already holds this change, so Toprope made no commit, and `verify` finds no record of it.")
     if left_out := change.snapshots.paths("left_out"):
         lines.append(f"Left out, and still in your files: {', '.join(left_out[:10])}{', …' * (len(left_out) > 10)}")
     return Outcome("\n".join(lines), {"commits": [record for record in records if not record.private]})

@@ -1,0 +1,55 @@
+"""Ends a run and, if asked, takes its change out of the working tree after saving it."""
+
+import os
+import shlex
+
+from toprope.base.errors import UsageError
+from toprope.base.text import shortened
+from toprope.engine.driver import Driver
+from toprope.engine.runs import UNFINISHED, Run
+from toprope.engine.tracking import Tracker
+from toprope.vcs.workspace import Snapshot
+
+
+def cancel_run(run: Run, *, discard: bool = False) -> Run:
+    driver = Driver.take(run, stop_other=True)
+    try:
+        if (run := driver.run).state not in (*UNFINISHED, "failed"):
+            raise UsageError(f"Run {run.id} is already {run.state}.")
+        if not os.path.isdir(run.checkout):
+            driver.cancel(f"{run.checkout} is gone.")
+        elif discard:
+            run.claim_checkout()
+            driver.cancel(_discard_change(Tracker(run, driver.workspace)))
+        else:
+            driver.cancel("Its files are as it left them.")
+    finally:
+        driver.release()
+    return run
+
+
+def _discard_change(tracker: Tracker) -> str:
+    """Says where the change went. The user's earlier edits stay, and so does a file that they have edited since."""
+    snapshots = tracker.look() if tracker.recorded() else None
+    if not snapshots or snapshots.start == snapshots.current:
+        return "It had changed nothing."
+    workspace = tracker.workspace
+    wanted = {at: workspace.stores[at].overlay(t.start, t.current, t.retouched) for at, t in snapshots.trees.items()}
+    lines = [_undo(tracker, snapshots.current, wanted)] if wanted != snapshots.current else []
+    if kept := [file.path for file in workspace.files(snapshots.start, wanted)]:
+        lines.append(f"You edited these too, so they are left as they are: {', '.join(shortened(kept))}")
+    return "\n".join(lines)
+
+
+def _undo(tracker: Tracker, current: Snapshot, wanted: Snapshot) -> str:
+    workspace, saved = tracker.workspace, tracker.run.folder / "discarded.patch"
+    if saved.exists():
+        saved = saved.with_name(f"discarded-{os.urandom(2).hex()}.patch")
+    with saved.open("wb") as patch:
+        workspace.stream_patch(wanted, current, patch.write, ["--binary"])
+        patch.flush()
+        os.fsync(patch.fileno())
+    for prefix, store in workspace.stores.items():
+        store.write_files(current[prefix], wanted[prefix])
+    restore = shlex.join(["git", "-C", str(workspace.root), "apply", str(saved)])
+    return f"Its change is undone. To bring it back: {restore}"
