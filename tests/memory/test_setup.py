@@ -131,3 +131,21 @@ def test_a_config_that_other_projects_share_is_left_alone(repo):
     repo.write(repo.folder / CONFIG, "effort: low\n")
     assert drift(repo) == "" and "takes the place of" in shown(configure(repo))
     assert repo.read(repo.folder / CONFIG) == "effort: low\n" and "merge: false" in repo.read(CONFIG)
+
+
+def test_the_home_folder_gets_no_config(repo):
+    repo.toprope("setup", "--trust", cwd=repo.home)
+    repo.toprope("setup", "--scope", "user", "--trust", cwd=repo.folder)
+    assert not list(repo.folder.rglob(".toprope"))
+
+
+def test_a_folder_without_git_does_not_speak_for_a_repository_below_it(repo):
+    repo.write(repo.folder / CONFIG, "git:\n  repo: none\n")
+    assert repo.work("--quick")["checkout"] == str(repo.root)
+    assert len(repo.approve()["result"]["commits"]) == 1
+
+
+def test_a_second_setup_closes_the_first_ones_gate(project):
+    first = project.drive("setup", expect=3)["run"]
+    project.toprope("setup", "--trust")
+    assert project.drive("status", first, expect=0)["state"] == "cancelled"

@@ -7,7 +7,9 @@ import click
 from toprope.cli.driving import start
 from toprope.cli.options import Driving, TokenCommand, driving_options
 from toprope.cli.output import echo, print_json
+from toprope.engine.cancelling import cancel_run
 from toprope.engine.driver import Request
+from toprope.engine.runs import runs_here
 from toprope.flows.setup import check_setup
 
 
@@ -32,6 +34,9 @@ def setup(mode: str, scope: str | None, subagents: bool, remove: bool, driving: 
         raise click.UsageError("mode:check changes nothing, so it cannot be given with --remove.")
     if mode == "check":
         return _check(driving.as_json)
+    for earlier in runs_here(Path.cwd()):
+        if (earlier.workflow, earlier.state) == ("setup", "waiting"):
+            cancel_run(earlier)  # What it shows is about to be out of date.
     arguments = {"scope": scope, "subagents": subagents, "remove": remove}
     return start(Request("setup", "this project", arguments, writes=False, anywhere=True), driving)
 

@@ -35,6 +35,8 @@ def setup(context: Context, scope: ScopeName | None = None, subagents: bool = Fa
     checkout = Path(context.step("checkout", lambda: str(_checkout(Path(context.launch.directory))), str))
     if remove:
         return Outcome("\n".join(remove_suite(context.child("suite"), checkout, scope)))
+    if not context.step("project", lambda: _is_project(checkout, scope), bool):
+        return Outcome(paragraphs(*offer_suite(context.child("suite"), checkout, scope, subagents)))
     proposal = _configure(context)
     page = proposal.page
     lines = [str(page) if page.text != page.before else f"{page.path} needs nothing added.", *proposal.drift]
@@ -47,6 +49,11 @@ def check_setup(directory: Path) -> tuple[Project, list[str]]:
     project = load_project(directory, checkout := _checkout(directory))
     found = _drift(replace(project, root=str(checkout)) if _is_shared(project, checkout) else project)
     return project, [*found, *check_installs(checkout)]
+
+
+def _is_project(checkout: Path, scope: ScopeName | None) -> bool:
+    """A config in the home folder would speak for every project below it."""
+    return checkout != Path.home().resolve() and (scope != "user" or (checkout / ".git").exists())
 
 
 def _configure(context: Context) -> Proposal:

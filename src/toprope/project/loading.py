@@ -1,5 +1,6 @@
 """Finds and reads the config, and gathers all that a run keeps of its project."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from toprope.project.detect import detect_checks
 from toprope.project.packs import Pack, read_packs
 
 CONFIG_NAMES = (".toprope/config.yaml", ".toprope/config.yml", ".sassywares/config.yaml")
+_NO_GIT = rb"(?im)^[^#\n]*\brepo\W+none\b"
 
 
 class Project(Struct):
@@ -29,8 +31,13 @@ class Project(Struct):
 
 
 def find_config(directory: Path) -> Path | None:
-    files = (folder / name for folder in upwards(directory) for name in CONFIG_NAMES)
-    return next((file for file in files if file.is_file()), None)
+    """One that says "no git here" does not speak for a repository below it."""
+    left_repository = False
+    for folder in upwards(directory):
+        if file := next((folder / name for name in CONFIG_NAMES if (folder / name).is_file()), None):
+            return None if left_repository and re.search(_NO_GIT, file.read_bytes()) else file
+        left_repository = left_repository or (folder / ".git").exists()
+    return None
 
 
 def _main_checkout_of(checkout: Path) -> Path | None:

@@ -96,7 +96,7 @@ def _gate(title: str, changes: Changes, install: Install) -> Gate:
     sections += [Section(file, diff) for file, diff in changes.diffs.items() if not _is_bundled(file)]
     sections.append(Section("Files of Toprope's own", [file for file in changes.diffs if _is_bundled(file)]))
     sections.append(Section("Look twice", changes.skipped, "warning"))
-    choices: Choices = {"approve": "make these changes", "answer": "make fewer"}
+    choices: Choices = {"approve": "make these changes", "answer": "pick an option instead"}
     options = [NOTHING] if install.removing else [SKILLS_ONLY, NOTHING]
     return Gate("suite", title, choices, sections=sections, options=options)
 
