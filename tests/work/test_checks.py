@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 from support.scripted import found, shown
@@ -50,6 +51,11 @@ def test_a_command_found_missing_later_is_not_sent_to_the_builder(repo):
     repo.configure(checks=["true && no-such-linter"])
     assert "not found" in shown(repo.work(expect=4))
     assert repo.calls("builder") == 1
+
+
+def test_a_python_without_pytest_is_not_sent_to_the_builder(repo):
+    repo.configure(checks=[f"{sys.executable} -IS -m pytest"])
+    assert "was not found" in shown(repo.work(expect=4)) and repo.calls("builder") == 1
 
 
 def test_every_form_of_check(repo):
@@ -121,6 +127,9 @@ def package(**scripts):
         ({"tests/test_a.py": "", "uv.lock": ""}, ["uv run pytest"]),
         ({"pyproject.toml": "[tool.pytest]", "poetry.lock": ""}, ["poetry run pytest"]),
         ({"pytest.ini": "", ".venv/x": ""}, [".venv/bin/python -m pytest"]),
+        ({"test_a.py": "class A(TestCase)"}, ["python3 -m unittest"]),
+        ({"tests/test_a.py": "class A(TestCase)", "uv.lock": ""}, ["uv run python -m unittest discover -s tests"]),
+        ({"test_a.py": "class A(TestCase)", ".venv/bin/pytest": ""}, [".venv/bin/python -m pytest"]),
         ({"package.json": "\ufeff" + package(test="x", lint="y", start="z")}, ["npm run lint", "npm run test"]),
         ({"package.json": package(test="x"), "pnpm-lock.yaml": ""}, ["pnpm run test"]),
         ({"package.json": package(test="x"), "yarn.lock": ""}, ["yarn run test"]),

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import shutil
 from pathlib import Path
 
@@ -23,11 +24,17 @@ def detect_checks(root: Path) -> list[str]:
 
 
 def _python(root: Path) -> list[str]:
-    has_tests = any(any(root.glob(pattern)) for pattern in _PYTEST_FILES)
-    if not has_tests and not any("pytest" in _text(root / name) for name in _PYTEST_SETTINGS):
+    first = next((file for pattern in _PYTEST_FILES for file in root.glob(pattern)), None)
+    is_named = any("pytest" in _text(root / name) for name in _PYTEST_SETTINGS)
+    if not (first or is_named):
         return []
-    runners = [command for marker, command in _PYTHON_RUNNERS.items() if (root / marker).exists()]
-    return runners[:1] or ["pytest" if shutil.which("pytest") else "python3 -m pytest"]
+    runner = next((command for marker, command in _PYTHON_RUNNERS.items() if (root / marker).exists()), None)
+    is_at_hand = shutil.which("pytest") or (root / ".venv/bin/pytest").exists()
+    if first and not (is_named or is_at_hand) and "TestCase" in _text(first):
+        command = re.sub("(python -m )?pytest", "python -m unittest", runner or "python3 -m unittest")
+        is_found = first.parent == root or first.with_name("__init__.py").exists()
+        return [command if is_found else f"{command} discover -s {shlex.quote(str(first.parent.relative_to(root)))}"]
+    return [runner or ("pytest" if is_at_hand else "python3 -m pytest")]
 
 
 def _node(root: Path) -> list[str]:

@@ -29,7 +29,7 @@ def run_check(context: Context, check: Check, snapshots: Snapshots | None, *, re
             return CheckResult(check.run, "skipped", None, "", 0, ran_on)
         result = _execute(context, check, files, context.project_root, context.env, ran_on)
         if result.status == "failed" and rerun:
-            again = _execute(context, check, files, context.project_root, context.env, ran_on)
+            again = _execute(context, check, files, context.project_root, context.env, ran_on, "once more")
             if again.status == "passed":
                 return CheckResult(check.run, "flaky", 0, result.output, result.seconds + again.seconds, ran_on)
         return result
@@ -37,8 +37,8 @@ def run_check(context: Context, check: Check, snapshots: Snapshots | None, *, re
     return context.step("check", run, CheckResult, (check.run, ran_on))
 
 
-def run_check_aside(context: Context, check: Check, snapshots: Snapshots, snapshot: Snapshot) -> CheckResult:
-    """On a replica of any snapshot, which leaves the user's files as they are."""
+def run_check_aside(context: Context, check: Check, snapshots: Snapshots, snapshot: Snapshot, when: str) -> CheckResult:
+    """On a replica of any snapshot, which leaves the user's files as they are. `when` tells the user which."""
 
     def run() -> CheckResult:
         with context.workspace.replica(snapshot) as root:
@@ -46,7 +46,7 @@ def run_check_aside(context: Context, check: Check, snapshots: Snapshots, snapsh
             files = [file for file in _files(context, check, snapshots) or [] if (folder / file).exists()]
             if "{files}" in check.run and not files:
                 return CheckResult(check.run, "skipped", None, "", 0, snapshot)
-            return _execute(context, check, files, folder, context.env | replica_variables(folder), snapshot)
+            return _execute(context, check, files, folder, context.env | replica_variables(folder), snapshot, when)
 
     return context.step("check-aside", run, CheckResult, (check.run, snapshot))
 
@@ -81,8 +81,18 @@ def _matches(path: str, glob: str) -> bool:
     return any(fnmatchcase(path, spelling) for spelling in spellings)
 
 
+def _was_not_found(done: process.Finished) -> bool:
+    return done.exit_code == NOT_FOUND or bool(re.fullmatch(r".*python.*: No module named pytest\n", done.stdout))
+
+
 def _execute(
-    context: Context, check: Check, files: list[str], folder: Path, env: dict[str, str], ran_on: Snapshot
+    context: Context,
+    check: Check,
+    files: list[str],
+    folder: Path,
+    env: dict[str, str],
+    ran_on: Snapshot,
+    when: str = "",
 ) -> CheckResult:
     command = [
         "/bin/sh",
@@ -92,12 +102,12 @@ def _execute(
         *(files * ("{files}" in check.run)),
     ]
     turn = slot(f"check-{digest(context.workspace.identity)}", 1, process.pause) if check.exclusive else nullcontext()
-    with context.progress.activity(one_line(check.run, 40)) as activity, turn:
+    with context.progress.activity(one_line(check.run, 40) + f" ({when})" * bool(when)) as activity, turn:
         done = process.run(
             command, folder, env=env, timeout=60 * check.minutes, merge_output=True, keep=KEPT_OUTPUT_BYTES
         )
         result = CheckResult(check.run, "passed", done.exit_code, uncoloured(done.stdout), done.seconds, ran_on)
         if not done.ok:
-            result.status = "timed out" if done.timed_out else "missing" if done.exit_code == NOT_FOUND else "failed"
+            result.status = "timed out" if done.timed_out else "missing" if _was_not_found(done) else "failed"
         activity.result, activity.ok = result.status, done.ok
     return result

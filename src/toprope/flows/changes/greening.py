@@ -13,6 +13,7 @@ from toprope.project.consent import Consents
 
 REPAIRS = 2
 REWRITES = 2
+SHOWN_LINES = 25
 RESTLESS = "files that change under the checks"
 
 
@@ -42,7 +43,7 @@ def make_green(context: Context, change: Change, *, final: bool = False) -> None
             repairs += 1
             build(context, change, paragraphs("These checks fail. Mend the cause.", describe_checks(red, 12_000)))
             continue
-        answer = context.gate(_red_block(context, change, red, every))
+        answer = context.gate(_red_block(context, change, red))
         if answer.action == "waive":
             _waive(context, change, red, answer)
         elif answer.action == "revise":
@@ -88,20 +89,15 @@ def _block_restless(context: Context, change: Change) -> None:
     change.snapshots = context.look()
 
 
-def _red_block(context: Context, change: Change, red: list[CheckResult], checks: dict[str, Check]) -> Gate:
+def _red_block(context: Context, change: Change, red: list[CheckResult]) -> Gate:
     sections, details = [], []
     for result in red:
-        red_before = None
-        if result.status != "missing":
-            before = run_check_aside(context, checks[result.command], change.snapshots, change.snapshots.start)
-            red_before = None if before.status in ("skipped", "missing") else before.red
-        history = {True: ", and was red before this run too", False: ", and passed before this run", None: ""}[
-            red_before
-        ]
+        red_before = _was_red(context, change, result)
+        history = {True: ", and was red before this run too", False: ", and passed before this run", None: ""}
         status = "names a command that was not found" if result.status == "missing" else result.status
-        sections.append(
-            Section(f"`{result.command}` {status}{history}", last_lines(result.output, 25) or ["(no output)"], "bad")
-        )
+        output = last_lines(result.output, SHOWN_LINES) or ["(no output)"]
+        more = [f"… `toprope log {context.run.id}` has the rest."] * (len(output) == SHOWN_LINES)
+        sections.append(Section(f"`{result.command}` {status}{history[red_before]}", [*more, *output], "bad"))
         details.append({"command": result.command, "status": result.status, "red_before": red_before})
     choices: Choices = {
         "revise": "tell the builder what to do about it",
@@ -112,6 +108,15 @@ def _red_block(context: Context, change: Change, red: list[CheckResult], checks:
     return Gate(
         "checks", title, choices, True, [*sections, Section("Notes", change.notes)], details={"checks": details}
     )
+
+
+def _was_red(context: Context, change: Change, result: CheckResult) -> bool | None:
+    """At the start, for a check of the project's. A task's own is meant to be red until the task is done."""
+    check = next((check for check in context.launch.project.checks if check.run == result.command), None)
+    if not check or result.status == "missing":
+        return None
+    before = run_check_aside(context, check, change.snapshots, change.snapshots.start, "without the change")
+    return None if before.status in ("skipped", "missing") else before.red
 
 
 def _waive(context: Context, change: Change, red: list[CheckResult], answer: Answer) -> None:

@@ -67,13 +67,13 @@ class Prover:
 
 def _try(context: Context, check: Check, snapshots: Snapshots, unfixed: Snapshot) -> Proof:
     context.say("Proving the test on copies: first without the fix, where it should fail.")
-    before = run_check_aside(context, check, snapshots, unfixed)
+    before = run_check_aside(context, check, snapshots, unfixed, "without the fix")
     runs, denial = {"Without the fix": before}, f"There is no proof: `{check.run}`"
     if before.status == "passed":
         return Proof(f"{denial} passes without the fix.", runs, toothless=True)
     if before.status in ("skipped", "missing"):
         return Proof(f"{denial} could not be run without the fix.", runs)
-    after = runs["With the fix"] = run_check_aside(context, check, snapshots, snapshots.current)
+    after = runs["With the fix"] = run_check_aside(context, check, snapshots, snapshots.current, "with the fix")
     if after.status != "passed":
         return Proof(f"{denial} fails in a copy of the project with the fix too.", runs)
     return Proof(f"`{check.run}` fails without the fix, and passes with it.", runs, holds=True)
