@@ -3,6 +3,7 @@
 import pytest
 from support.killing import each_kill
 from support.scripted import found, shown, verdicts
+from support.shipping import open_pull, push_from_elsewhere
 
 MEND = "sed -i.bak 's/^buggy$/mended/' app.txt; rm app.txt.bak"
 
@@ -75,6 +76,15 @@ def test_a_pull_request_by_number_or_url(repo, hub):
         repo.drive("validate", name, expect=0)
         assert seen(repo, "validator") == {"theirs"} and "Say $(theirs)" in repo.prompt("validator")
     assert "number of 9" in repo.drive("review", "PR 9", expect=4)["reason"]
+
+
+def test_a_pull_request_that_has_been_merged(repo, hub):
+    pull = open_pull(repo, hub)
+    push_from_elsewhere(hub, "main")
+    hub.merge(pull, "MERGE")
+    push_from_elsewhere(hub, "main")
+    repo.drive("review", "#1", expect=0)
+    assert seen(repo) == {"hello.txt"}
 
 
 def test_mode_return_only_reports_and_fails_on_a_critical_finding(dirty):

@@ -45,6 +45,18 @@ def since_fork(repository: Repository, base: str, tip: str) -> Span:
     return between(repository, fork, tip)
 
 
+def before_merge(repository: Repository, base: str, tip: str) -> str:
+    """The base as it stood before a merge commit brought `tip` in. After a squash or a rebase, the base itself."""
+    if not repository.contains(base, tip):
+        return base
+    since = set(repository.git("rev-list", "--ancestry-path", f"{tip}..{base}").split())
+    line = repository.git("rev-list", "--first-parent", f"{tip}..{base}").split()
+    merge = next((commit for commit in reversed(line) if commit in since), None)
+    if not (before := merge and commit_named(repository, f"{merge}^")) or before == tip:
+        raise UsageError("It was merged by fast-forward, so its first commit cannot be told.", "Name a range instead.")
+    return before
+
+
 def of_range(repository: Repository, text: str) -> Span | None:
     """`A..B` and `A...B` both stand for the commits that B has and A lacks."""
     left, _, right = text.replace("...", "..").partition("..")

@@ -12,7 +12,7 @@ from toprope.engine.context import Context
 from toprope.flows.changes.branching import base_of, bases, git_settings
 from toprope.vcs.gh import read_pull_request
 from toprope.vcs.repository import Repository
-from toprope.vcs.spans import Span, between, commit_named, narrowed, of_range, since_fork
+from toprope.vcs.spans import Span, before_merge, between, commit_named, narrowed, of_range, since_fork
 from toprope.vcs.store import Store
 from toprope.vcs.workspace import Snapshot
 
@@ -120,7 +120,8 @@ def _of_pull_request(repository: Repository, reference: str) -> Span:
     remotes = (name for name in repository.remotes() if ending.search(repository.git("config", f"remote.{name}.url")))
     remote = next(remotes, f"{home}.git")
     refs = (f"refs/heads/{pull.base_ref_name}", f"refs/pull/{pull.number}/head")
-    span = since_fork(repository, *(repository.fetch_ref(remote, ref) for ref in refs))
+    base, tip = (repository.fetch_ref(remote, ref) for ref in refs)
+    span = since_fork(repository, before_merge(repository, base, tip) if pull.state == "MERGED" else base, tip)
     return span._replace(log=f"{pull.title}\n\n{pull.body}\n\n{span.log}")
 
 
