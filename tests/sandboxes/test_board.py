@@ -181,6 +181,22 @@ def test_an_answer_to_a_gate_that_has_since_changed_is_refused(repo, on_board):
     assert repo.commit_count() == 1 and repo.approve()["state"] == "done"
 
 
+def test_a_running_run_is_cancelled(repo, on_board):
+    repo.agent("builder", "echo half > hello.txt; sleep 600")
+    repo.work("--detach", expect=0)
+
+    async def moves(pilot):
+        await sees(pilot, "At work: builder.")
+        await pilot.press("enter", "c")
+        await sees(pilot, "keep the files")
+        eventually((repo.root / "hello.txt").exists)
+        await pilot.press("enter")
+        await sees(pilot, "cancelled")
+
+    on_board(moves)
+    assert repo.read("hello.txt") == "half\n" and "sleep" not in [process.name() for process in repo.processes()]
+
+
 def test_it_jumps_to_a_session_and_back_in_a_real_terminal(repo, terminal):
     def clients():
         return repo.run("tmux", "list-clients", "-F", "#S").stdout

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from toprope.cli.board.run_screen import Leaving, RunScreen
 from toprope.cli.board.session import jump_to_session
 from toprope.cli.show import STATE_COLOURS, columns
 from toprope.cli.task.start import start_detached
+from toprope.engine.cancelling import cancel_run
 from toprope.engine.runs import as_it_stands, get_run
 from toprope.sandboxes.tasks import get_task
 
@@ -108,6 +110,8 @@ class Board(App[None]):
             show_error(self, error)
 
     def back_from_run(self, row: Row, why: Leaving | None) -> None:
+        if why == "cancel":
+            self.in_background(lambda: cancel_run(get_run(row.id)))
         if why == "answered":
             self.listing.highlighted = None  # So that the cursor is on whatever needs the user next.
         self.draw(gather())
@@ -115,14 +119,16 @@ class Board(App[None]):
             self.open_run(row)
 
     def start_task(self, number: int, confirmed: str | None) -> None:
-        def start() -> None:
-            try:
-                start_detached(get_task(number), [])
-            except TopropeError as error:
-                show_error(self, error)
-
         if confirmed is not None:
-            self.run_worker(start, group="starting", thread=True)  # It may fetch first.
+            self.in_background(lambda: start_detached(get_task(number), []))
+
+    @work(thread=True, group="actions")
+    def in_background(self, action: Callable[[], object]) -> None:
+        """For what may wait on a fetch, or for an agent to end."""
+        try:
+            action()
+        except TopropeError as error:
+            show_error(self, error)
 
     def action_session(self) -> None:
         if self.selected:

@@ -22,7 +22,7 @@ from toprope.cli.driving import answer_in_background
 from toprope.engine.gates import Action, Answer
 from toprope.engine.runs import Run, as_it_stands, get_run
 
-Leaving = Literal["answered", "moved on"]
+Leaving = Literal["answered", "moved on", "cancel"]
 
 _PLACEHOLDERS = {"revise": "What should change", "answer": "Your answer", "waive": "The reason, which is recorded"}
 
@@ -36,6 +36,7 @@ class RunScreen(Screen[Leaving | None]):
         Binding("o", "reply('answer')", "answer"),
         Binding("w", "reply('waive')", "waive"),
         Binding("t", "reply('resume')", "try again"),
+        Binding("c", "cancel", "cancel"),
         Binding("n", "turn(1)", "next"),
         Binding("p", "turn(-1)", show=False),
         Binding("z", "zoom", "zoom"),
@@ -83,6 +84,8 @@ class RunScreen(Screen[Leaving | None]):
             self.dismiss("moved on")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "cancel":
+            return self.run.state not in ("done", "cancelled")
         if action == "reply":
             return parameters[0] in self.gate.choices
         return bool(self.pages) or action not in ("turn", "read", "zoom")
@@ -108,6 +111,13 @@ class RunScreen(Screen[Leaving | None]):
 
     def action_session(self) -> None:
         jump_to_session(self.app, self.run.checkout)
+
+    def action_cancel(self) -> None:
+        def cancel(confirmed: str | None) -> None:
+            if confirmed is not None:
+                self.dismiss("cancel")
+
+        self.app.push_screen(Ask(["Cancel: end the run and its agents, and keep the files."]), cancel)
 
     def action_reply(self, action: Action) -> None:
         lists = [ticks for ticks in self.query(Ticks) if ticks.ticked]
