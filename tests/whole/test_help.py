@@ -1,5 +1,6 @@
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import click
@@ -72,6 +73,8 @@ def test_a_narrow_terminal_breaks_a_gate_between_words(repo, terminal):
 
 def test_bash_completes_commands_options_runs_and_files(repo, terminal):
     run = repo.work()["run"]
+    repo.toprope("task", "create", "Later")
+    repo.toprope("sandbox", "add", "topic")
     terminal.type("bash --norc")
     terminal.type('eval "$(toprope completion bash)"; echo "re"ady')
     terminal.wait_for("ready")
@@ -81,6 +84,9 @@ def test_bash_completes_commands_options_runs_and_files(repo, terminal):
         "toprope work --harn": "toprope work --harness",
         "toprope work --harness cl": "toprope work --harness claude",
         "toprope work not": "toprope work notes.txt",
+        "toprope s rm ": "toprope s rm topic",
+        "toprope task start ": "toprope task start 1",
+        "toprope workflow run rev": "toprope workflow run review-changes",
         "toprope diff ": f"toprope diff {run}",
     }
     for typed, completed in completions.items():
@@ -89,6 +95,18 @@ def test_bash_completes_commands_options_runs_and_files(repo, terminal):
         terminal.wait_for(completed)
 
 
-@pytest.mark.parametrize("shell", ["zsh", "fish"])
-def test_other_shells_get_their_script(user, shell):
-    assert f"_TOPROPE_COMPLETE={shell}_complete" in user.toprope("completion", shell).stdout
+def test_zsh_completes(repo, terminal):
+    if not shutil.which("zsh"):
+        pytest.skip("zsh is not installed")
+    terminal.type("zsh -f")
+    terminal.type('autoload compinit; compinit -u; eval "$(toprope completion zsh)"; echo "re"ady')
+    terminal.wait_for("ready")
+    terminal.tmux("send-keys", "-l", "toprope skill val\t")
+    terminal.wait_for("toprope skill validate")
+
+
+def test_fish_completes_with_whole_descriptions(user):
+    if not shutil.which("fish"):
+        pytest.skip("fish is not installed")
+    offered = user.run("fish", "-Nc", "toprope completion fish | source; complete -C 'toprope lf'").stdout
+    assert offered.startswith("lfg\tBuild every phase, each with")

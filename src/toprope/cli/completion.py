@@ -1,13 +1,14 @@
 """`completion`, and what a shell offers beyond click's own commands, options and choices."""
 
-from pathlib import Path
+from contextlib import suppress
 
 import click
 from click import shell_completion
 from click.shell_completion import CompletionItem, ShellComplete
 
+from toprope.base.errors import TopropeError
 from toprope.base.text import printable
-from toprope.cli.commands import COMPLETION_VARIABLE, GROUPS
+from toprope.cli.commands import COMPLETION_VARIABLE
 from toprope.cli.output import json_option, print_json
 
 
@@ -15,8 +16,11 @@ class Offers(ShellComplete):
     def get_completions(self, args: list[str], incomplete: str) -> list[CompletionItem]:
         if (known := super().get_completions(args, incomplete)) or not args or incomplete.startswith("-"):
             return known
-        if words := {word: hint for word, hint in _words_after(args).items() if word.startswith(incomplete)}:
-            return [CompletionItem(word, help=printable(hint)) for word, hint in words.items()]
+        from toprope.cli.completion_words import words_after
+
+        with suppress(TopropeError):
+            if words := {word: hint for word, hint in words_after(args).items() if word.startswith(incomplete)}:
+                return [CompletionItem(word, help=printable(hint)) for word, hint in words.items()]
         return [CompletionItem(incomplete, type="file")]
 
 
@@ -29,7 +33,8 @@ class Zsh(Offers, shell_completion.ZshComplete):
 
 
 class Fish(Offers, shell_completion.FishComplete):
-    pass
+    # click's script would cut each description at its first comma.
+    source_template = shell_completion.FishComplete.source_template.replace('split ","', 'split --max 1 ","')
 
 
 SHELLS = {shell.name: shell for shell in (Bash, Zsh, Fish)}
@@ -40,24 +45,11 @@ def register_shells() -> None:
         shell_completion.add_completion_class(shell)
 
 
-def _words_after(args: list[str]) -> dict[str, str]:
-    if args[-1] == "--harness":
-        from toprope.harness.registry import BUILT_IN
-
-        return dict.fromkeys(BUILT_IN, "")
-    if len(args) == 1 and args[0] in GROUPS["Runs"].keys() - {"verify", "board", "submit"}:
-        from toprope.engine.runs import UNFINISHED, current_runs, runs_here
-
-        runs = [*runs_here(Path.cwd()), *(run for run in current_runs() if run.state in UNFINISHED)]
-        return {run.id: f"{run.state}: {run.title}" for run in runs}
-    return {}
-
-
 @click.command(epilog='Example: eval "$(toprope completion bash)"')
 @click.argument("shell", type=click.Choice(list(SHELLS), case_sensitive=False))
 @json_option
 @click.pass_context
 def completion(context: click.Context, shell: str, as_json: bool) -> None:
-    """Print the script that lets a shell complete commands and runs."""
+    """Print the script that lets a shell complete commands, runs, sandboxes, tasks and workflows."""
     script = SHELLS[shell](context.find_root().command, {}, "toprope", COMPLETION_VARIABLE).source()
     print_json({"shell": shell, "script": script}) if as_json else click.echo(script)
