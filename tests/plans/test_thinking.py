@@ -131,6 +131,12 @@ def test_handoff_gives_a_brief_and_the_command_that_continues(repo):
     assert handoff["command"] == "toprope ship" and re.search("Wave at people.*Add a greeting", handoff["brief"], re.S)
 
 
+def test_a_handoff_without_a_run_says_where_the_checkout_stands(repo):
+    repo.sh("git switch -qc topic; echo more >> notes.txt")
+    brief = repo.toprope("handoff", "The test is flaky", "--json").json["brief"]
+    assert re.search("The test is flaky.*on topic.*Start the app.*Uncommitted: notes.txt", brief, re.S)
+
+
 def test_what_cannot_be_started_from_is_named(repo):
     repo.write("empty.md", "\n")
     refusals = {

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -53,6 +54,15 @@ def test_a_new_branch_starts_from_the_fetched_base_unless_told_to_stay(repo):
         assert (run["branch"], repo.git("log", "-1", "--format=%s", branch)) == (branch, subject)
 
 
+def test_the_user_is_told_what_a_sandbox_lacks_where_its_run_is_and_that_it_is_gone(repo):
+    repo.sh("git switch -qc topic; git commit -q --allow-empty -m Unrelated")
+    started = repo.toprope("work", "Greet", "--quick", "--sandbox", "--json", expect=3)
+    assert "lacks commits of topic" in started.stderr and "status --all" in repo.toprope("status").stdout
+    shutil.rmtree(started.json["checkout"])
+    assert "which is gone" in repo.toprope("approve", started.json["run"], expect=1).stderr
+    assert "is gone" in repo.drive("cancel", started.json["run"], expect=0)["reason"]
+
+
 def test_a_run_that_cannot_start_leaves_no_sandbox(repo):
     assert "no sandbox" in repo.work("--sandbox", "main", expect=2)["error"]
     assert "codex" in repo.work("--sandbox", "x", "--harness", "codex", expect=None)["error"]
@@ -98,6 +108,11 @@ def test_a_real_agent_writes_in_its_sandbox_alone_and_sees_its_port(cli, repo, m
     [sandbox] = listed(repo)
     assert done.stdout == "All done.\n" and "echo $TOPROPE_PORT" in done.stderr
     assert repo.read(Path(sandbox["path"], "port")) == f"{sandbox['port']}\n" and not (repo.root / "escaped").exists()
+
+
+def test_notify_can_be_switched_off_without_trust(repo):
+    repo.write(".toprope/config.yaml", "notify: false")
+    assert repo.toprope("trust", "--list", "--json").json["untrusted"] == []
 
 
 def test_a_detached_run_notifies_at_its_gate_and_a_repositorys_command_needs_trust(repo):

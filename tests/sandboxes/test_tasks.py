@@ -17,7 +17,8 @@ def test_the_queue_is_edited_and_a_deleted_task_comes_back(repo):
     brief = "Größe; drop table tasks\x1b[2J\nsecond line"
     made = task(repo, "create", "--file", "-", "--flow", "LFG", stdin=f"\ufeff{brief}\n")
     assert (made["brief"], made["repository"], made["flow"], made["state"]) == (brief, str(repo.root), "lfg", "todo")
-    assert task(repo, "get", "--id", 1) == made
+    assert task(repo, "get", "--id", 1) == task(repo, "get", 1) == made
+    assert "no gone.md" in repo.toprope("task", "create", "gone.md", expect=2).stderr
     assert repo.toprope("task", "list").stdout == "1  todo         repo  -         " + (
         "lfg: Größe; drop table tasks\\x1b[2J second line\n"
     )

@@ -1,4 +1,4 @@
-"""Two open-source projects with their own test suites, from tests/tools/install, and the edits that agents make there."""
+"""Two open-source projects with their own test suites, and the edits that agents make there."""
 
 import json
 import shlex

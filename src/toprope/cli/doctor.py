@@ -13,7 +13,7 @@ from toprope.base import process, storage
 from toprope.base.database import database
 from toprope.base.errors import TopropeError
 from toprope.base.paths import DATABASE, state_dir
-from toprope.cli.output import json_option, print_json, styled
+from toprope.cli.output import hanging, json_option, print_json, styled
 from toprope.engine.launch import Launch
 from toprope.flows.changes.checks import missing_programs
 from toprope.harness.job import Agent
@@ -44,7 +44,7 @@ def doctor(as_json: bool) -> int:
         print_json({"ok": healthy, "findings": found})
     for diagnosis in [] if as_json else found:
         mark, colour = _MARKS[diagnosis.status]
-        click.echo(f"{styled(mark, fg=colour)} {diagnosis.subject:<9} {styled(diagnosis.text)}")
+        click.echo(f"{styled(mark, fg=colour)} {diagnosis.subject:<9} {styled(hanging(diagnosis.text, 12))}")
     return 0 if healthy else 1
 
 

@@ -20,7 +20,7 @@ from toprope.engine.launch import Launch, Overrides
 from toprope.engine.runs import Run, get_run
 from toprope.flows.notifying import notify
 from toprope.flows.registry import PRINTING, workflow_named
-from toprope.flows.sandboxing import create_in_sandbox
+from toprope.flows.sandboxing import create_in_sandbox, what_it_lacks
 from toprope.sandboxes.sandbox import outside_sandboxes
 
 
@@ -30,7 +30,7 @@ def start(request: Request, driving: Driving, directory: Path | None = None) -> 
         driver = Driver.create(request, directory, driving.overrides)
     else:
         driver = create_in_sandbox(request, directory, driving.overrides, driving.sandbox, driving.task)
-        echo(f"In the sandbox {driver.run.checkout}.", err=True, dim=True)
+        echo(f"In the sandbox {driver.run.checkout}.{what_it_lacks(driver, directory)}", err=True, dim=True)
     if unused := driver.launch.project.config.unused_keys():
         echo(f"Not used, in {driver.launch.project.file}: {', '.join(unused)}.", err=True, dim=True)
     return carry_on(driver, driving)
@@ -53,8 +53,10 @@ def carry_on(driver: Driver, driving: Driving) -> int:
         from toprope.cli.prompt import ask_at_terminal
 
         if not (answer := ask_at_terminal(run, run.summary.gate)):
-            echo(f"The run is kept. `toprope resume {run.id}` brings you back here.")
-            return exit_code(run)
+            now = get_run(run.id)
+            kept = f"The run is kept. `toprope resume {run.id}` brings you back here."
+            echo("Cancelled." if now.state == "cancelled" else kept)
+            return exit_code(now)
         driver = Driver.take(run)
         driver.proceed(answer, Overrides(), run.summary.gate.id)
 

@@ -17,6 +17,9 @@ class LazyGroup(click.Group):
         self.groups = groups
         self.modules = {name: f"{package}.{module}" for group in groups.values() for name, module in group.items()}
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, [*args[1:], "--help"] if args[:1] == ["help"] else args)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.modules)
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from toprope.cli.output import print_menu
+from toprope.cli.keyboard import typed_choice
 from toprope.engine.gates import Answer, Gate
 
 _MENUS = {
@@ -15,11 +15,8 @@ _MENUS = {
 
 def _question(gate: Gate) -> Answer | None:
     keys = {option[0]: option for option in gate.options}
-    print_menu(_MENUS[gate.kind])
-    while (typed := str(click.prompt(">", prompt_suffix=" ")).strip().lower()) not in ("q", "later"):
-        if option := keys.get(typed) or gate.option_named(typed):
-            return Answer("answer", option, via="terminal")
-    return None
+    typed = typed_choice(_MENUS[gate.kind], gate.option_named)
+    return None if typed == "q" else Answer("answer", keys.get(typed, typed), via="terminal")
 
 
 def _draft(gate: Gate) -> Answer | None:

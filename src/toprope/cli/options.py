@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, get_args
 import click
 
 from toprope.base.errors import UsageError
-from toprope.base.text import MAX_FILE_BYTES, read_text
+from toprope.base.text import MAX_FILE_BYTES, closest, read_text
 from toprope.cli.output import json_option
 from toprope.engine.launch import Overrides
 from toprope.project.config import Effort
@@ -40,9 +40,34 @@ class TokenCommand(click.Command):
                 if f"--{name}" not in known:
                     ctx.fail(f"`{ctx.info_name}` takes no {name}, and was given `{word}`.")
                 args[index] = f"--{name}={value}"
+            elif colon and (meant := closest(word.lower(), self.tokens, 0.85)) and meant.endswith(f":{value}"):
+                ctx.fail(f"`{word}` is no token. Did you mean `{meant}`? If it is a word of yours, put `--` before it.")
             elif word == "--sandbox" and index + 1 < end and not _could_be_branch(args[index + 1]):
                 args[index] = "--sandbox="
-        return super().parse_args(ctx, args)
+        typed = list(args[:end])
+        rest = super().parse_args(ctx, args)
+        if not ctx.resilient_parsing:
+            _require_clear_words(ctx, typed)
+        return rest
+
+    @property
+    def tokens(self) -> list[str]:
+        options = [(option.opts[0].lstrip("-"), option.type) for option in self.params]
+        choices = [(name, kind.choices) for name, kind in options if name in TOKENS and isinstance(kind, click.Choice)]
+        return [f"{name}:{value}" for name, values in choices for value in values]
+
+
+def _require_clear_words(ctx: click.Context, typed: list[str]) -> None:
+    """Without quotes, a brief can lose words to options, and the wrong thing would be built."""
+    words = list(ctx.params.get("words", ()))
+    if not all(word in typed and _could_be_branch(word) and not os.path.isdir(word) for word in words):
+        return
+    start = typed.index(words[0]) if words else len(typed)
+    if len(words) > 2 and typed[start : start + len(words)] != words:
+        ctx.fail("An option stands among the words. Put them in quotes, with options before or after.")
+    branch, has_source = ctx.params.get("sandbox"), ctx.params.get("file") or ctx.params.get("last")
+    if typed[:start][-2:] == ["--sandbox", branch] and f"{branch}{''.join(words[:1])}".isalpha() and not has_source:
+        ctx.fail(f"`{branch}` may be a branch or start the brief. Write --sandbox={branch}, or put --sandbox last.")
 
 
 def _could_be_branch(word: str) -> bool:
@@ -104,6 +129,11 @@ def sandbox_option(command: Callable[..., int]) -> Callable[..., int]:
         return command(driving=driving._replace(sandbox=sandbox, task=task), **given)
 
     return gather
+
+
+def names_document(word: str) -> bool:
+    is_path = os.path.isfile(word) or not re.search(r"\s", word)
+    return is_path and word.lower().endswith((".md", ".markdown", ".txt"))
 
 
 def given_text(words: Sequence[str], file: str | None) -> str:

@@ -36,6 +36,11 @@ def wrapped(line: str) -> str:
     return fill(printable(line), width(), subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False)
 
 
+def hanging(text: str, indent: int) -> str:
+    """For a table's last column, which may have several lines."""
+    return text.strip().replace("\n", "\n" + " " * indent)
+
+
 def print_menu(keys: Mapping[str, str]) -> None:
     used = 0
     for key, label in keys.items():

@@ -1,14 +1,13 @@
 """A gate as a prompt at a terminal."""
 
-import sys
-import termios
-
 import click
 
 from toprope.cli import learn_prompt
 from toprope.cli.inspect import show_diff
-from toprope.cli.output import echo, print_menu, styled
+from toprope.cli.keyboard import drop_typed_ahead, typed_choice, typed_line, typed_text
+from toprope.cli.output import echo, styled
 from toprope.cli.show import show_run
+from toprope.engine.cancelling import cancel_run
 from toprope.engine.gates import Action, Answer, Gate
 from toprope.engine.runs import Run
 
@@ -22,22 +21,22 @@ _ASKS: dict[Action, str] = {"revise": "What should change", "waive": "Why"}
 
 
 def ask_at_terminal(run: Run, gate: Gate) -> Answer | None:
-    """None if the user leaves it for later."""
+    """None if the user leaves it for later, or cancels the run."""
     show_run(run, as_json=False, with_next=False)
     echo()
-    termios.tcflush(sys.stdin, termios.TCIFLUSH)  # Keys typed before the gate was shown are no answer to it.
+    drop_typed_ahead()
     if gate.kind in learn_prompt.PROMPTS:
         return learn_prompt.PROMPTS[gate.kind](gate)
     if list(gate.choices) == ["answer"]:
         return _typed_answer(gate)
     message = None
     while True:
-        keys = _menu(gate)
-        print_menu(keys)
-        typed = _line(">", suffix=" ").lower()
-        key = next((key for key, label in keys.items() if typed in (key, label)), "")
-        if not key and "answer" in gate.choices and gate.option_named(typed):
-            return Answer("answer", typed, via="terminal")
+        key = typed_choice(_menu(gate), gate.option_named)
+        if key in gate.options:
+            return Answer("answer", key, via="terminal")
+        if key == "c" and click.confirm("End the run, and keep its files?"):
+            cancel_run(run)
+            return None
         if key == "q":
             return None
         if key == "d":
@@ -45,7 +44,7 @@ def ask_at_terminal(run: Run, gate: Gate) -> Answer | None:
         elif key == "e":
             message = (click.edit(message or gate.message or "", extension=".txt") or "").strip() or message
             echo(f"\n{message or gate.message}\n")
-        elif key.isalpha() and (answer := _answer(key, gate)):
+        elif key != "c" and (answer := _answer(key, gate)):
             answer.message, answer.via = message, "terminal"
             return answer
 
@@ -57,10 +56,11 @@ def _menu(gate: Gate) -> dict[str, str]:
     offered = {
         ("o", "answer"): "answer" in gate.choices and not gate.options,
         (f"1-{len(gate.options)}", "pick an option"): "answer" in gate.choices and gate.options,
-        ("d", "diff"): gate.files,
+        ("d", "diff"): gate.files or gate.kind in ("findings", "review") or "checks" in gate.details,
         ("e", "edit message"): gate.message,
         ("p", "pick suggestions"): gate.suggestions,
         ("i", "include files"): gate.includable and "revise" in gate.choices,
+        ("c", "cancel"): gate.blocked,
         ("q", "later"): True,
     }
     return keys | dict(entry for entry, wanted in offered.items() if wanted)
@@ -70,7 +70,9 @@ def _answer(key: str, gate: Gate) -> Answer | None:
     if key == "o":
         return _typed_answer(gate)
     if key == "p":
-        picks = [pick for pick in _line("Which ids").upper().replace(",", " ").split() if pick in gate.suggestions]
+        picks = [
+            pick for pick in typed_line("Which ids: ").upper().replace(",", " ").split() if pick in gate.suggestions
+        ]
         return Answer("revise", picks=picks) if picks else None
     if key == "i":
         include = [path for path in gate.includable if click.confirm(styled(f"Include {path}?"))]
@@ -79,22 +81,18 @@ def _answer(key: str, gate: Gate) -> Answer | None:
     if action == "approve":
         rows = gate.qa.items()
         if failed := [row for row, check in rows if not click.confirm(styled(f"{row} {check}\nPassed?"), default=None)]:
-            return Answer("revise", _line("What did you see"), failed=failed)
+            return Answer("revise", typed_text("What did you see"), failed=failed)
     if action not in _ASKS:
         return Answer(action)
-    if not (text := _line(_ASKS[action])):
+    if not (text := typed_text(_ASKS[action])):
         return None
     can_remember = action == "waive" and gate.kind == "checks" and "checks" in gate.details
     return Answer(action, text, remember=can_remember and click.confirm("Remember this while it is red at the start?"))
 
 
 def _typed_answer(gate: Gate) -> Answer | None:
-    while text := _line("Your answer (empty for later)"):
+    while text := typed_text("Your answer (empty for later)"):
         if not gate.options or gate.option_named(text):
             return Answer("answer", text, via="terminal")
         echo("Give one of the options, or its number.")
     return None
-
-
-def _line(question: str, suffix: str = ": ") -> str:
-    return str(click.prompt(question, default="", show_default=False, prompt_suffix=suffix)).strip()

@@ -6,7 +6,7 @@ import click
 from msgspec.structs import asdict
 
 from toprope.base.chat import escalation_advice, in_chat
-from toprope.base.text import duration, plural
+from toprope.base.text import duration, one_line, plural
 from toprope.cli.output import echo, print_json, styled, width, wrapped
 from toprope.engine.gates import Gate, Section
 from toprope.engine.runs import Run
@@ -52,7 +52,9 @@ def _ways_on(run: Run) -> dict[str, str]:
     if gate and gate.qa:
         steps[f'toprope revise {run.id} --fail {next(iter(gate.qa))} "what you saw"'] = "have a failed QA row fixed"
     if gate and gate.suggestions:
-        steps[f"toprope revise {run.id} --pick {gate.suggestions[0]}"] = "apply a suggestion"
+        steps[f"toprope revise {run.id} --pick {gate.suggestions[0]}"] = (
+            "fix only this" if gate.kind == "pick" else "apply a suggestion"
+        )
     if gate and gate.includable and "revise" in gate.choices:
         steps[f"toprope revise {run.id} --include PATH"] = "add a file of yours to the change"
     return steps | {f"toprope cancel {run.id}": "end the run, and keep the files"}
@@ -100,8 +102,10 @@ def show_run(run: Run, as_json: bool, *, with_next: bool = True) -> None:
 
 def run_line(run: Run) -> str:
     state = styled(f"{run.state:<7}", fg=STATE_COLOURS.get(run.state), bold=True)
-    branch = styled(f"  on {run.summary.branch}", dim=True) if run.summary.branch else ""
-    return f"{run.id}  {state}  {styled(f'{run.workflow}: {run.title}')}{branch}"
+    title, branch = f"{run.workflow}: {run.title}", f"  on {run.summary.branch}" if run.summary.branch else ""
+    room = width() - len(f"{run.id}  {run.state:<7}  ")
+    gap = f"\n{' ' * (width() - room - 2)}" if branch and len(title + branch) > room else ""
+    return f"{run.id}  {state}  {styled(one_line(title, max(room, 20)))}{gap}{branch and styled(branch, dim=True)}"
 
 
 def columns(rows: list[list[str]]) -> list[str]:

@@ -10,7 +10,7 @@ import click
 
 from toprope.base.errors import UsageError
 from toprope.base.text import read_text
-from toprope.cli.options import given_text
+from toprope.cli.options import given_text, names_document
 from toprope.cli.output import echo
 from toprope.engine.driver import Driver
 from toprope.engine.runs import Run, get_run, select_runs
@@ -90,9 +90,7 @@ def _from_run(words: str, run: Run) -> Source:
 
 def _from_argument(word: str, rest: str) -> Source | None:
     """Among other words, a file's name is part of a brief, unless that file is a plan."""
-    if not word.lower().endswith((".md", ".markdown", ".txt")):
-        return None
-    if not os.path.isfile(word) and (rest or re.search(r"\s", word)):
+    if not names_document(word) or (rest and not os.path.isfile(word)):
         return None
     source = _from_text(rest, *_content(word))
     if not (rest or source.earlier.strip("\ufeff \t\r\n")):

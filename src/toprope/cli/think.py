@@ -106,12 +106,12 @@ def persist(words: tuple[str, ...], last: bool, as_json: bool) -> None:
 @json_option
 def handoff(words: tuple[str, ...], file: str | None, last: bool, as_json: bool) -> None:
     """Write a brief for a fresh session, and the command that continues from it."""
-    from toprope.flows.handoff import hand_off_run, write_handoff
+    from toprope.flows.handoff import hand_off_notes, hand_off_run
 
     name, rest = _split_run(words)
     notes = given_text(rest, file)
     if notes and not (name or last or any(run.state in UNFINISHED for run in runs_here(Path.cwd()))):
-        outcome = write_handoff(notes, notes, "work {file}")
+        outcome = hand_off_notes(Path.cwd(), notes)
     else:
         outcome = hand_off_run(as_it_stands(find_run(name, Path.cwd())), notes)
     if as_json:

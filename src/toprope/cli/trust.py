@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from toprope.cli.output import echo, json_option, print_json
+from toprope.cli.output import echo, hanging, json_option, print_json
 from toprope.engine.driver import refuse_agents
 from toprope.project.consent import Consents
 from toprope.project.loading import load_project
@@ -31,6 +31,6 @@ def trust(only_list: bool, revoke: bool, as_json: bool) -> None:
         print_json({"trusted": list(consents.given()), "untrusted": untrusted})
         return
     for command in dict.fromkeys([*commands, *consents.given()]):
-        echo(f"{'not trusted' if command in untrusted else 'trusted':<12} {command}")
+        echo(f"{'not trusted' if command in untrusted else 'trusted':<12} {hanging(command, 13)}")
     if not commands:
         echo("This repository's config asks to run nothing.")

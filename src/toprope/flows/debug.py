@@ -82,7 +82,7 @@ def _fix_gate(context: Context, diagnosis: Diagnosis) -> Gate:
         Section("The debugger's account", [diagnosis.reproduction or "It did not reproduce the bug."]),
         Section("Proposed fix", diagnosis.fix.splitlines()),
         Section("Risks", diagnosis.risks or ["None named."], "warning"),
-        Section("Regression test", [diagnosis.test or "None proposed.", *diagnosis.test_files]),
+        Section("Regression test", list(filter(None, [diagnosis.test, *diagnosis.test_files])) or ["None proposed."]),
         Section("To fix it, Toprope will run these, as you", commands, "warning"),
     ]
     choices: Choices = {"approve": FIX, "answer": "pick an option", "revise": "challenge the diagnosis"}

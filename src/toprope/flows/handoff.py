@@ -12,6 +12,7 @@ from toprope.flows.changes.committing import records_of_run
 from toprope.flows.planning.documents import account_of, keep, write_document
 from toprope.flows.planning.plan_draft import bullets, flat
 from toprope.harness.prompts import paragraphs
+from toprope.vcs.repository import Repository
 
 _NEXT = {"scout": "plan", "spec": "plan", "plan": "implement"}
 
@@ -37,6 +38,17 @@ def hand_off_run(run: Run, notes: str) -> Outcome:
     body = document.text if document and not plan else f"# {flat(run.title)}"
     text = paragraphs(body, bullets("## Where it stands\n", standing), f"## What is left\n\n{notes}" if notes else "")
     return write_handoff(run.title, text, _continuation(run, plan, notes))
+
+
+def hand_off_notes(directory: Path, notes: str) -> Outcome:
+    """For work that no run is doing."""
+    standing = []
+    if repository := Repository.find(directory):
+        standing.append(f"The checkout is {repository.root}, on {repository.position()[1] or 'no branch'}.")
+        standing += [f"Recent commit: {subject}" for subject in repository.recent_subjects(5).splitlines()]
+        changed = [row[3:] for row in repository.git.fields("status", "--porcelain", "--no-renames", "-z")]
+        standing += [f"Uncommitted: {clip(', '.join(changed), 1000)}"] if changed else []
+    return write_handoff(notes, paragraphs(notes, bullets("## Where it stands\n", standing)), "work {file}")
 
 
 def write_handoff(title: str, text: str, continuation: str) -> Outcome:

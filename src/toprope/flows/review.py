@@ -131,4 +131,4 @@ def _report(target: Target, change: Change, closing: list[str], fixed_files: lis
 def _described(raised: Raised) -> list[str]:
     if raised.status in ("open", "suggested"):
         return ["", str(raised), *(f"  {line}" for line in raised.finding.detail.splitlines())]
-    return [f"{raised.status:<8} {raised}"]
+    return [raised.with_status()]

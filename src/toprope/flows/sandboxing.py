@@ -43,6 +43,14 @@ def create_in_sandbox(request: Request, directory: Path, overrides: Overrides, b
     return driver
 
 
+def what_it_lacks(driver: Driver, directory: Path) -> str:
+    """A sandbox starts from the base, which can surprise someone who stands on a topic branch."""
+    head, branch = (repository := Repository.at(directory)).position()
+    if not (head and branch) or repository.contains(f"refs/heads/{driver.run.summary.branch}", head):
+        return ""
+    return f" It lacks commits of {branch}. To start a new one from there, give branch:current."
+
+
 def settle_in(context: Context) -> None:
     """Gives a context its sandbox's name and ports, and sets the sandbox up if that is still to do."""
     context.env = outside_sandboxes(context.env)

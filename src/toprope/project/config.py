@@ -173,9 +173,12 @@ class Config(Section):
     pr: PullRequestSettings = field(default_factory=PullRequestSettings)
     hooks: Hooks = field(default_factory=Hooks)
     notify: str | None = None
-    """A shell line for when a background run stops, with `{message}`, `{run}` and `{state}`. `""` turns it off."""
+    """A shell line for when a background run stops, with `{message}`, `{run}` and `{state}`. `false` turns it off."""
     worktrees: Any = None
     dogfood: Any = None
+
+    def __post_init__(self) -> None:
+        self.notify = "" if self.notify in ("false", "off", "no") else self.notify
 
     def unused_keys(self) -> list[str]:
         """Keys of Sassy Skills that are accepted and have no effect here."""

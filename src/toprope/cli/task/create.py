@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from toprope.base.errors import UsageError
-from toprope.cli.options import file_option, given_text
+from toprope.cli.options import file_option, given_text, names_document
 from toprope.cli.output import json_option
 from toprope.cli.places import chosen_repository, repository_option
 from toprope.cli.task.queue import tell
@@ -27,5 +27,7 @@ def create(words: tuple[str, ...], file: str | None, repository: str | None, flo
     found = chosen_repository(repository)
     if os.path.isfile(brief) and (plan := Path(brief).resolve()).is_relative_to(found.root):
         brief = str(plan.relative_to(found.root))  # A task starts at the repository's root.
+    elif names_document(brief) and not (found.root / brief).is_file():
+        raise UsageError(f"There is no {brief} in {found.root}.")
     task = tasks.create_task(brief, main_checkout(found), flow)
-    tell(task, as_json, f"Created task {task.id}. Start it with `toprope task start --id {task.id}`.")
+    tell(task, as_json, f"Created task {task.id}. Start it with `toprope task start {task.id}`.")

@@ -34,6 +34,13 @@ _STATE = State(get_args(TaskState))
 id_option = click.option("--id", "number", type=TASK_ID, metavar="ID", required=True, help="The task.")
 
 
+class TaskCommand(click.Command):
+    """Reads a leading number as `--id`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, ["--id", *args] if args and args[0].isdecimal() else args)
+
+
 @click.command(name="list", epilog="Example: toprope task list --state waiting")
 @click.option("--state", type=_STATE, help="Only those in this state.")
 @click.option("-r", "--repository", metavar="NAME", help="Only this repository's.")
@@ -50,7 +57,7 @@ def list_(state: str | None, repository: str | None, deleted: bool, as_json: boo
         echo("\n".join(task_lines(found)) or none)
 
 
-@click.command(epilog="Example: toprope task get --id 3")
+@click.command(cls=TaskCommand, epilog="Example: toprope task get 3")
 @id_option
 @json_option
 def get(number: int, as_json: bool) -> None:
@@ -62,7 +69,7 @@ def get(number: int, as_json: bool) -> None:
     tell(task, as_json, "\n".join([*facts, "", task.brief]))
 
 
-@click.command(name="update-state", epilog="Example: toprope task update-state --id 3 --state done")
+@click.command(name="update-state", cls=TaskCommand, epilog="Example: toprope task update-state --id 3 --state done")
 @id_option
 @click.option("--state", type=_STATE, required=True, help="The new state.")
 @json_option
@@ -71,7 +78,7 @@ def update_state(number: int, state: TaskState, as_json: bool) -> None:
     tell(tasks.set_state(number, state), as_json, f"Task {number} is {state}.")
 
 
-@click.command(epilog="Example: toprope task delete --id 3")
+@click.command(cls=TaskCommand, epilog="Example: toprope task delete 3")
 @id_option
 @json_option
 def delete(number: int, as_json: bool) -> None:
@@ -79,7 +86,7 @@ def delete(number: int, as_json: bool) -> None:
     tell(tasks.delete_task(number), as_json, f"Deleted. To bring it back: toprope task restore --id {number}")
 
 
-@click.command(epilog="Example: toprope task restore --id 3")
+@click.command(cls=TaskCommand, epilog="Example: toprope task restore 3")
 @id_option
 @json_option
 def restore(number: int, as_json: bool) -> None:

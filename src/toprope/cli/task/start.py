@@ -18,7 +18,7 @@ from toprope.cli.options import Driving, driving_options
 from toprope.cli.output import at_terminal, echo, print_json
 from toprope.cli.places import short_path
 from toprope.cli.sandbox_setup import trusted
-from toprope.cli.task.queue import TASK_ID, task_lines
+from toprope.cli.task.queue import TASK_ID, TaskCommand, task_lines
 from toprope.engine.driver import refuse_agents
 from toprope.engine.runs import Run, get_run
 from toprope.flows.changes.branching import name_from
@@ -31,7 +31,7 @@ from toprope.sandboxes.tasks import Task
 _EXIT_CODES = {"blocked": 4, "waiting": 3}
 
 
-@click.command(epilog="Example: toprope task start --all --jobs 3")
+@click.command(cls=TaskCommand, epilog="Example: toprope task start --all --jobs 3")
 @click.option("--id", "number", type=TASK_ID, metavar="ID", help="The task.")
 @click.option("--all", "everything", is_flag=True, help="Every todo task, oldest first, each up to its gate.")
 @click.option("--jobs", type=click.IntRange(1, 256), default=2, metavar="N", help="How many at once. By default, 2.")

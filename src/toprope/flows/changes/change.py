@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from toprope.base.text import one_line
 from toprope.engine.context import Context
 from toprope.engine.gates import Section
 from toprope.flows.roles import REVIEWER, SIMPLIFIER, VALIDATOR, Finding
@@ -69,6 +70,12 @@ class Raised(Struct):
     @property
     def blocking(self) -> bool:
         return self.by != SIMPLIFIER.name
+
+    def with_status(self) -> str:
+        """A finding that was set aside comes with the reason."""
+        if self.status != "refuted":
+            return f"{self.status:<8} {self}"
+        return f"{'not done' if self.by == USER else self.status:<8} {self}\n{one_line(self.evidence, 400)}".strip()
 
     def __str__(self) -> str:
         finding = self.finding

@@ -63,7 +63,7 @@ def _gate(context: Context, change: Change, now: Snapshots, rejection: str, exhi
         Section("Look twice", shortened(flags), "warning"),
         _checks_section(change, now),
         *exhibits,
-        Section("Review", [_reviewers_line(change), *(f"{raised.status:<8} {raised}" for raised in handled)]),
+        Section("Review", [_reviewers_line(change), *(raised.with_status() for raised in handled)]),
         Section("Suggestions", [str(raised) for raised in change.suggestions]),
         Section("For you to verify", change.manual_checks, "warning"),
         Section("QA: try each yourself", [f"{row}  {check}" for row, check in change.task.qa.items()], "warning"),
@@ -115,7 +115,7 @@ def _checks_section(change: Change, now: Snapshots) -> Section:
 
 def _check_line(result: CheckResult) -> str:
     remark = {"flaky": "failed, then passed on a rerun", "skipped": "none of its files changed"}
-    return f"{result.status:<8} {result.command} ({remark.get(result.status, duration(result.seconds))})"
+    return f"{result.status:<8} {result.command.strip()} ({remark.get(result.status, duration(result.seconds))})"
 
 
 def _reviewers_line(change: Change) -> str:

@@ -73,7 +73,7 @@ def _block_open_findings(context: Context, change: Change, for_user: bool) -> No
     ]
     choices: Choices = {
         "revise": "fix again, with your guidance",
-        "resume": "fix again",
+        "resume": "give the builder another go",
         "waive": "go on with them open",
     }
     title = f"{plural(len(findings), 'finding')} still open after the last fix pass."

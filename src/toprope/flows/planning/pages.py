@@ -22,6 +22,8 @@ class Page(Struct):
     text: str
 
     def __str__(self) -> str:
+        if self.text == self.before:
+            return f"{self.path} is up to date."
         return f"{'Wrote' if self.before is None else 'Updated'} {self.path}."
 
 
