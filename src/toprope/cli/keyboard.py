@@ -1,14 +1,17 @@
 """What the user types at a gate."""
 
-import readline  # noqa: F401  Once it is imported, `input` edits lines.
 import sys
 import termios
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from select import select
 
 import click
 
 from toprope.cli.output import echo, print_menu
+
+with suppress(ImportError):  # Some builds of Python lack it.
+    import readline  # noqa: F401  Once it is imported, `input` edits lines.
 
 PASTE_SECONDS = 0.05
 
