@@ -164,3 +164,12 @@ def test_implement_outlasts_a_formatting_hook_and_stops_for_a_refusal(repo):
     assert repo.git("show", "HEAD:hello.txt") == "tidy" and repo.calls("reviewer") == 2
     repo.script(".git/hooks/pre-commit", "echo Not today; exit 1")
     assert "Not today" in shown(repo.drive("implement", "More", expect=4)) and repo.commit_count() == 2
+
+
+def test_a_status_that_toprope_wrote_is_no_edit_of_the_users(repo):
+    repo.write(PLAN, TWO_PHASES)
+    repo.agent("builder", ":", BUILD_PHASE)
+    assert repo.drive("work", PLAN, "--trust", expect=4)["reason"] == "The builder changed nothing."
+    repo.drive("revise", "Do it", expect=3)
+    assert "You edited" not in repo.drive("cancel", "--discard", expect=0)["reason"]
+    assert repo.read(PLAN) == TWO_PHASES

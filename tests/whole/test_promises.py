@@ -99,6 +99,20 @@ class Sequence:
             self.staged |= {word} if stage else set()
         print("edit", path, word, "staged" * stage)
 
+    def meddle(self):
+        """At the code gate, the user renames the branch, or puts everything aside for a moment."""
+        if not (self.run and self.run["gate"] and self.run["gate"]["kind"] == "code"):
+            return
+        if self.random.random() < 0.5:
+            self.repo.sh('git branch -m "$(git branch --show-current)-x"')
+            print("rename")
+        else:
+            self.repo.sh("git stash -qu")
+            self.call("resume")
+            self.repo.sh("git stash pop -q --index")
+            print("stash, resume, pop")
+            self.command("resume")
+
     def command(self, action, kill_at=0):
         gate = self.run and self.run["gate"]
         if gate and gate["kind"] == "code" and action in ("approve", "waive"):
@@ -155,6 +169,8 @@ class Sequence:
         for _ in range(self.random.randint(2, 5)):
             for _ in range(self.random.choice([0, 0, 1, 2])):
                 self.edit()
+            if self.random.random() < 0.3:
+                self.meddle()
             for role, moves in (("builder", BUILDERS), ("reviewer", REVIEWERS), ("verifier", VERIFIERS)):
                 chosen = self.random.choices(moves, k=2)
                 self.repo.agent(role, *chosen)

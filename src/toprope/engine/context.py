@@ -163,9 +163,9 @@ class Context:
 
         return self.step(name, poll, result | None)
 
-    def look(self, *, by_check: bool = False) -> Snapshots:
+    def look(self, *, by_tool: bool = False) -> Snapshots:
         """The change as the files stand now, with outside edits sorted in or out."""
-        return self.step("look", lambda: self.tracker.look(by_check=by_check), Snapshots)
+        return self.step("look", lambda: self.tracker.look(by_tool=by_tool), Snapshots)
 
     def say(self, text: str) -> None:
         def tell() -> str:

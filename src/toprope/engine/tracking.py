@@ -51,7 +51,7 @@ class Tracker:
         """The change is committed. The next look begins another."""
         database().write("delete from ledgers where run = ? and workspace = ?", *self._place)
 
-    def look(self, *, by_check: bool = False) -> Snapshots:
+    def look(self, *, by_tool: bool = False) -> Snapshots:
         with self._lock:
             if not (record := self._load()):
                 return self.begin()
@@ -60,7 +60,7 @@ class Tracker:
             if record.writing_since:
                 return self._after_agents(record)
             before = self._after_agents(record) if record.bookmarks else record.snapshots
-            trees = {at: self.ledgers[at].outside_edits(trees, by_check=by_check) for at, trees in before.trees.items()}
+            trees = {at: self.ledgers[at].outside_edits(trees, by_tool=by_tool) for at, trees in before.trees.items()}
             for at, now in trees.items():
                 if self.run.summary.branch == before.trees[at].branch:
                     self.run.summary.branch = now.branch  # The user may have renamed it.

@@ -46,15 +46,15 @@ class Ledger:
         base, current = self.repository.tree_of(head), self.store.snapshot()
         return Trees(head, branch, base, start=current, current=current, candidate=base)
 
-    def outside_edits(self, trees: Trees, *, by_check: bool = False) -> Trees:
-        """Edits to files of the change join it. All others stay the user's."""
+    def outside_edits(self, trees: Trees, *, by_tool: bool = False) -> Trees:
+        """Edits to files of the change join it, and all others stay out. A tool is a check, a hook or Toprope."""
         before, trees, current = trees, self._follow_head(trees), self.store.snapshot()
         if (trees.head, current) == (before.head, before.current):
             return trees
         own = {*self.store.edits(trees.start, trees.current), *trees.included, *self._brought_back(trees, current)}
         edits = self.store.edits(trees.current, current)
         others = edits.keys() - own
-        if by_check:
+        if by_tool:
             trees = replace(trees, artifacts=_union(trees.artifacts, (p for p in others if edits[p].status == "A")))
         elif by_hand := edits.keys() & own:
             trees = replace(trees, retouched=_union(trees.retouched, by_hand), before_retouch=trees.current)

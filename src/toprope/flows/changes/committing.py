@@ -56,7 +56,7 @@ def approve_and_commit(context: Context, change: Change, *, bookkeeping: bool = 
         committed = commit_change(context, change, answer.via if answer else None, bookkeeping=bookkeeping)
         if not isinstance(committed, str):
             return committed
-        approved, change.snapshots, rejection = change.snapshots.candidate, context.look(), committed
+        approved, change.snapshots, rejection = change.snapshots.candidate, context.look(by_tool=True), committed
         if change.snapshots.candidate != approved:
             change.note("A commit hook rewrote files of the change. They were checked and reviewed as they are now.")
             settle(context, change)
@@ -105,7 +105,7 @@ def record_of(commit: str, *patches: str) -> Record | None:
 
 def committed_outcome(change: Change, records: list[Record]) -> Outcome:
     lines = [_committed_line(record) for record in records]
-    if not records:
+    if not (records or change.policy.may_be_empty):
         lines.append("HEAD already holds this change, so Toprope made no commit, and `verify` finds no record of it.")
     if left_out := change.snapshots.paths("left_out"):
         lines.append(f"Left out, and still in your files: {', '.join(left_out[:10])}{', …' * (len(left_out) > 10)}")

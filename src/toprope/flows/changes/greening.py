@@ -63,7 +63,7 @@ def _run_until_still(context: Context, change: Change, checks: list[Check]) -> l
             result = change.checks[check.run] = run_check(context, check, before, rerun=not waived)
             result.status = "waived" if waived and result.red else result.status
         if due:
-            change.snapshots = context.look(by_check=True)
+            change.snapshots = context.look(by_tool=True)
         if change.snapshots.candidate == before.candidate or RESTLESS in change.waivers:
             for result in change.checks.values():
                 result.ran_on = change.snapshots.current if result.ran_on == before.current else result.ran_on
@@ -135,7 +135,7 @@ def _remembered_waivers(context: Context, checks: list[Check]) -> dict[str, str]
         return {}
     context.look()
     green = [check.run for check in doubtful if not run_check(context, check, None, rerun=False).red]
-    context.look(by_check=True)
+    context.look(by_tool=True)
     context.step("forget", lambda: remembered.withdraw(green), None)
     return {_waiver(check.run): reasons[check.run] for check in doubtful if check.run not in green}
 

@@ -32,7 +32,7 @@ class PlanFile(Paperwork):
         def begin() -> Snapshots:
             context.tracker.include(self.paths)
             self._mark({self.phase.id: self.under_way[self.phase.id]})
-            return context.tracker.look()
+            return context.tracker.look(by_tool=True)
 
         return context.step("plan-open", begin, Snapshots)
 
@@ -57,7 +57,7 @@ class PlanFile(Paperwork):
             statuses = {phase.id: "Built"}
 
         def sign() -> tuple[str, Snapshots]:
-            written, now, trees = self._mark(statuses), context.tracker.look(), dict(shown.trees)
+            written, now, trees = self._mark(statuses), context.tracker.look(by_tool=True), dict(shown.trees)
             for prefix, path in map(context.workspace.split, self.paths):
                 final = context.workspace.stores[prefix].overlay(shown.candidate[prefix], now.candidate[prefix], [path])
                 trees[prefix] = replace(trees[prefix], candidate=final, current=now.current[prefix])
@@ -100,5 +100,5 @@ class PlanFile(Paperwork):
             saved.write_bytes(self.file.read_bytes() if self.file.is_file() else b"")
             write_text(self.file, before)
             note = f"{self.path} was no plan after the builder ran, and is put back. What it held is in {saved}"
-        context.tracker.look()
+        context.tracker.look(by_tool=True)
         return f"{note}."
