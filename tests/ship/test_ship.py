@@ -257,3 +257,9 @@ def test_a_blocked_hook_can_be_waived(repo, hub):
     repo.drive("ship", "mode:auto", expect=4)
     repo.drive("waive", "not this time", expect=0)
     assert hub.tip("topic") == head and repo.calls("hook") == 1
+
+
+def test_a_branch_that_was_rewritten_is_not_told_to_pull(repo, hub):
+    open_pull(repo, hub)
+    repo.git("commit", "--amend", "-qm", "Say it better")
+    assert "push the branch yourself" in shown(repo.drive("ship", expect=4))

@@ -117,12 +117,76 @@ def test_a_file_made_at_the_gate_can_be_included_at_once_and_diff_says_what_it_l
     assert repo.drive("revise", "--include", "my file.txt", expect=3)["gate"]["files"] == ["hello.txt", "my file.txt"]
 
 
-def test_a_change_that_is_stashed_and_popped_is_the_runs_again(repo):
+@pytest.fixture
+def at_gate(repo):
+    """The change is to line 3 and hello.txt. Upstream has moved on, and later builders only add to hello.txt."""
+    repo.add_remote()
+    repo.agent("builder", "sed -i 's/^line 3$/built/' app.txt; echo hello > hello.txt", "echo more >> hello.txt")
     repo.work()
-    repo.git("stash", "-u")
-    assert "no longer in your files" in repo.approve(expect=4)["reason"]
-    repo.git("stash", "pop")
-    assert repo.drive("resume", expect=3)["gate"]["files"] == ["hello.txt"]
+    repo.sh("git clone -q ../remote.git ../theirs")
+    return repo
+
+
+def pull(repo, line, *options):
+    repo.sh(
+        f"sed -i 's/^line {line}$/theirs/' app.txt; git commit -qam Theirs; git push -q", cwd=repo.folder / "theirs"
+    )
+    repo.git("pull", "--rebase", *options, "origin", "main")
+
+
+def test_what_is_pulled_at_the_gate_is_nobodys_edit(at_gate):
+    pull(at_gate, 18, "--autostash")
+    assert "undid" not in shown(at_gate.drive("revise", "More", expect=3))
+    at_gate.approve()
+    assert at_gate.git("status", "--porcelain") == "" and {"theirs", "built"} < set(at_gate.read("app.txt").split())
+
+
+def test_a_change_that_is_committed_by_hand_is_not_undone(at_gate):
+    at_gate.sh("git add -A; git commit -qm Mine")
+    assert at_gate.drive("revise", "More", expect=3)["gate"]["files"] == ["hello.txt"]
+    at_gate.toprope("cancel", "--discard")
+    assert at_gate.git("status", "--porcelain") == "" and at_gate.read("hello.txt") == "hello\n"
+
+
+def test_a_commit_that_is_taken_back_at_the_gate_is_the_users_work(repo):
+    repo.sh("git switch -qc topic; sed -i 's/^line 18$/mine/' app.txt; git commit -qam Mine")
+    repo.agent("builder", "sed -i 's/^line 3$/built/' app.txt")
+    repo.work()
+    repo.git("reset", "HEAD^")
+    repo.approve(expect=3)
+    repo.approve()
+    assert "mine" not in repo.git("show") and "+mine" in repo.git("diff")
+
+
+def test_a_conflict_from_a_pull_is_not_committed(at_gate):
+    pull(at_gate, 3, "--autostash")
+    assert "app.txt has a conflict" in at_gate.approve(expect=4)["reason"]
+    at_gate.sh("sed -i '/^[<=>]/d' app.txt; git add app.txt")
+    assert at_gate.drive("resume", expect=3)["gate"]["files"] == ["app.txt", "hello.txt"]
+
+
+def test_a_change_that_is_stashed_and_popped_is_the_runs_again(at_gate):
+    at_gate.git("stash")
+    assert "Stashed, and so not in this commit\napp.txt" in shown(at_gate.approve(expect=3))
+    at_gate.sh("git stash pop; git stash -u")
+    assert "If you stashed it" in at_gate.approve(expect=4)["reason"]
+    pull(at_gate, 18)
+    at_gate.git("stash", "pop")
+    assert at_gate.drive("resume", expect=3)["gate"]["files"] == ["app.txt", "hello.txt"]
+    at_gate.approve()
+    assert at_gate.git("status", "--porcelain") == ""
+
+
+def test_a_file_of_the_change_stays_in_it_under_a_new_name_and_a_folder_can_be_included(at_gate):
+    at_gate.sh("git mv app.txt main.txt; mkdir d; echo a > d/a; echo b > d/b")
+    files = at_gate.drive("revise", "--include", "d", expect=3)["gate"]["files"]
+    assert files == ["app.txt", "d/a", "d/b", "hello.txt", "main.txt"]
+
+
+def test_discard_also_unstages_the_change(at_gate):
+    at_gate.git("add", "-A")
+    at_gate.toprope("cancel", "--discard")
+    assert at_gate.git("status", "--porcelain") == ""
 
 
 def test_a_file_that_the_user_took_out_of_the_change_is_theirs_again(repo):

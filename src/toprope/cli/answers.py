@@ -117,16 +117,18 @@ def _reply(run: Run, answer: Answer, gate_id: str | None, driving: Driving) -> i
     answer.via = "terminal" if at_terminal() else "agent" if in_chat() else "script"
     driver = Driver.take(run)
     if answer.include:
-        _offer_newer_files(driver)
+        answer.include = _files_named(driver, answer.include)
     driver.proceed(answer, driving.overrides, gate_id)
     return carry_on(driver, driving)
 
 
-def _offer_newer_files(driver: Driver) -> None:
-    """The code gate would list them if it were shown again."""
+def _files_named(driver: Driver, paths: list[str]) -> list[str]:
+    """A folder stands for its files. The code gate also takes those that it would list if it were shown again."""
     gate, tracker = driver.run.summary.gate, Tracker(driver.run, driver.workspace)
     if gate and gate.kind == "code" and tracker.recorded():
         gate.includable = tracker.look().paths("left_out")
+    offered = gate.includable if gate else []
+    return [file for path in paths for file in [one for one in offered if one.startswith(f"{path}/")] or [path]]
 
 
 def _run_and_text(words: tuple[str, ...], file: str | None, action: Action) -> tuple[Run, str]:

@@ -7,7 +7,7 @@ from toprope.base.errors import UsageError
 from toprope.base.text import shortened
 from toprope.engine.driver import Driver
 from toprope.engine.runs import UNFINISHED, Run
-from toprope.engine.tracking import Tracker
+from toprope.engine.tracking import Tracker, other_folders
 from toprope.vcs.workspace import Snapshot
 
 
@@ -17,12 +17,13 @@ def cancel_run(run: Run, *, discard: bool = False) -> Run:
         if (run := driver.run).state not in (*UNFINISHED, "failed"):
             raise UsageError(f"Run {run.id} is already {run.state}.")
         if not os.path.isdir(run.checkout):
-            driver.cancel(f"{run.checkout} is gone.")
+            note = f"{run.checkout} is gone."
         elif discard:
             run.claim_checkout()
-            driver.cancel(_discard_change(Tracker(run, driver.workspace)))
+            note = _discard_change(Tracker(run, driver.workspace))
         else:
-            driver.cancel("Its files are as it left them.")
+            note = "Its files are as it left them."
+        driver.cancel("\n".join([note, *(f"Its worktree is kept: {folder}" for folder in other_folders(run))]))
     finally:
         driver.release()
     return run
@@ -32,7 +33,7 @@ def _discard_change(tracker: Tracker) -> str:
     """Says where the change went. The user's earlier edits stay, and so does a file that they have edited since."""
     snapshots = tracker.look() if tracker.recorded() else None
     if not snapshots or snapshots.start == snapshots.current:
-        return "It had changed nothing."
+        return "It has no uncommitted change here."
     workspace = tracker.workspace
     wanted = {at: workspace.stores[at].overlay(t.start, t.current, t.retouched) for at, t in snapshots.trees.items()}
     lines = [_undo(tracker, snapshots.current, wanted)] if wanted != snapshots.current else []
@@ -51,5 +52,8 @@ def _undo(tracker: Tracker, current: Snapshot, wanted: Snapshot) -> str:
         os.fsync(patch.fileno())
     for prefix, store in workspace.stores.items():
         store.write_files(current[prefix], wanted[prefix])
+        staged = store.repository.git("write-tree")
+        as_built = store.edits(current[prefix], wanted[prefix]).keys() - store.edits(current[prefix], staged).keys()
+        store.stage(staged, store.overlay(staged, wanted[prefix], as_built), known=staged)
     restore = shlex.join(["git", "-C", str(workspace.root), "apply", str(saved)])
     return f"Its change is undone. To bring it back: {restore}"

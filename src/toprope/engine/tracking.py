@@ -1,5 +1,6 @@
 """Follows a run's change through the working tree. Only live steps use this, so replay never touches it."""
 
+import os
 import threading
 import time
 from collections.abc import Collection, Iterator
@@ -23,6 +24,12 @@ class Record(Struct, omit_defaults=True):
     bookmarks: dict[str, Bookmark] = {}
 
 
+def other_folders(run: Run) -> list[str]:
+    """Worktrees beside its checkout in which a run has an uncommitted change."""
+    rows = database().rows("select workspace from ledgers where run = ? and workspace != ?", run.id, run.checkout)
+    return [row[0] for row in rows if os.path.isdir(row[0])]
+
+
 class Tracker:
     def __init__(self, run: Run, workspace: Workspace) -> None:
         self.run = run
@@ -42,6 +49,19 @@ class Tracker:
             return []
         now = {prefix: store.snapshot() for prefix, store in self.workspace.stores.items()}
         return [file.path for file in self.workspace.files(recorded.current, now)]
+
+    def left_by_cancelled_run(self, with_file: str) -> list[str]:
+        """Files that still hold the last cancelled change here and nothing else, if that change included this file."""
+        row = database().row(
+            "select ledger from ledgers join runs on run = id where workspace = ? and state = 'cancelled'"
+            " order by updated desc limit 1",
+            str(self.workspace.root),
+        )
+        if not row or with_file not in (left := decode(row[0], type=Record).snapshots).paths("included"):
+            return []
+        differing = {file.path for file in self.workspace.files(left.candidate, self.look().current)}
+        changed = (file.path for file in self.workspace.files(left.base, left.candidate))
+        return [path for path in changed if path not in differing and path != with_file]
 
     def begin(self) -> Snapshots:
         """Starts a new, empty change from the files as they are."""

@@ -35,6 +35,7 @@ def existing_commit(store: Store, trees: Trees) -> str | None:
 def _commit(store: Store, trees: Trees, message: str, hooks: bool) -> str:
     repository = store.repository
     repository.require_no_operation()
+    repository.require_merged()
     if repository.position() != (trees.head, trees.branch):
         raise CommitRejected("HEAD has moved since the change was shown.")
     store.publish(trees.candidate, trees.base)
@@ -70,7 +71,4 @@ def _bring_index_along(store: Store, trees: Trees) -> None:
     """Left alone, the real index would now stage a revert of the commit."""
     staged = store.repository.git("write-tree")
     wanted, _ = store.merge(trees.base, staged, trees.candidate)
-    if wanted != trees.candidate:
-        store.publish(wanted, trees.candidate)
-    store.repository.git("read-tree", "-i", "-m", staged, wanted)
-    store.repository.git("update-index", "-q", "--refresh", accept=(0, 1, 128))
+    store.stage(staged, wanted, known=trees.candidate)

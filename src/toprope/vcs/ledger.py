@@ -30,8 +30,8 @@ class Trees(Struct, frozen=True, omit_defaults=True):
     """What a check created."""
     retouched: tuple[str, ...] = ()
     """Files of the change that were edited by hand."""
-    before_retouch: str = ""
-    """The working tree before the latest of those edits."""
+    stashed: tuple[str, ...] = ()
+    """Those of them that the user has stashed. They are the change's again when they come back."""
 
 
 class Ledger:
@@ -48,21 +48,25 @@ class Ledger:
 
     def outside_edits(self, trees: Trees, *, by_tool: bool = False) -> Trees:
         """Edits to files of the change join it, and all others stay out. A tool is a check, a hook or Toprope."""
-        before, trees, current = trees, self._follow_head(trees), self.store.snapshot()
+        before, current = trees, self.store.snapshot()
+        trees = self._follow_head(trees, current)
         if (trees.head, current) == (before.head, before.current):
             return trees
-        own = {*self.store.edits(trees.start, trees.current), *trees.included, *self._brought_back(trees, current)}
+        self.repository.require_merged()
         edits = self.store.edits(trees.current, current)
-        others = edits.keys() - own
+        own = edits.keys() & self._own(trees)
+        others = edits.keys() - own - self._new_names(trees, edits, own)
         if by_tool:
             trees = replace(trees, artifacts=_union(trees.artifacts, (p for p in others if edits[p].status == "A")))
-        elif by_hand := edits.keys() & own:
-            trees = replace(trees, retouched=_union(trees.retouched, by_hand), before_retouch=trees.current)
+        elif own:
+            gone = {*own, *trees.stashed}.difference(self.store.edits(trees.base, current))
+            stashed = _union(gone and gone & self.repository.stashed_paths())
+            trees = replace(trees, retouched=_union(trees.retouched, edits.keys() - others), stashed=stashed)
         return self._leave_out(trees, current, others)
 
     def own_edits(self, trees: Trees, since: float) -> tuple[Trees, list[str]]:
         """Counts all edits as the run's. Also gives the files where it had wiped the user's work, now put back."""
-        trees, current = self._follow_head(trees), self.store.snapshot()
+        trees = self._follow_head(trees, current := self.store.snapshot())
         edits = self.store.edits(trees.current, current)
         not_own = [path for path in trees.artifacts if path in edits and path not in trees.included]
         if any(path.endswith(".gitignore") for path in edits):
@@ -79,12 +83,37 @@ class Ledger:
         left_out = tuple(path for path in trees.left_out if path not in paths)
         return self._settle(replace(trees, included=_union(trees.included, paths), left_out=left_out))
 
-    def _follow_head(self, trees: Trees) -> Trees:
+    def _own(self, trees: Trees) -> set[str]:
+        return {*self.store.edits(trees.start, trees.current), *trees.included, *trees.stashed}
+
+    def _new_names(self, trees: Trees, edits: dict[str, Edit], own: set[str]) -> set[str]:
+        """Of files of the change that were only renamed."""
+        if not (deleted := [path for path in own if edits[path].status == "D"]):
+            return set()
+        blobs = self.store.edits(self.repository.empty_tree, trees.current)
+        contents = {blobs[path].blob for path in deleted}
+        return {path for path, edit in edits.items() if edit.status == "A" and edit.blob in contents}
+
+    def _follow_head(self, trees: Trees, current: str) -> Trees:
         head, branch = self.repository.position()
         if branch != trees.branch:
             self._require_renamed(trees, branch)
-        base = trees.base if head == trees.head else self.repository.tree_of(head)
-        return replace(trees, head=head, branch=branch, base=base)
+        if head == trees.head:
+            return replace(trees, branch=branch)
+        base = self.repository.tree_of(head)
+        return replace(self._carried(trees, base, current), head=head, branch=branch, base=base)
+
+    def _carried(self, trees: Trees, base: str, current: str) -> Trees:
+        """What a pull or a commit has brought into HEAD is nobody's edit. What a reset left in the files is."""
+        store, (expected, _) = self.store, self.store.merge(trees.base, base, current)
+        paths = (self._own(trees) & store.edits(trees.base, base).keys()).difference(store.edits(expected, current))
+
+        def carry(tree: str) -> str:
+            merged, conflicts = store.merge(trees.base, base, tree)
+            committed = set(conflicts).difference(store.edits(base, current))
+            return store.overlay(tree, store.overlay(merged, base, committed), paths)
+
+        return replace(trees, start=carry(trees.start), current=carry(trees.current))
 
     def _require_renamed(self, trees: Trees, branch: str | None) -> None:
         is_gone = trees.branch and trees.branch not in self.repository.branches()
@@ -94,10 +123,6 @@ class Ledger:
                 f"The checkout is on {branch or 'no branch'}, and this run works on {trees.branch or trees.head}.",
                 f"Go back with `git switch {way_back}`, then try again.",
             )
-
-    def _brought_back(self, trees: Trees, current: str) -> set[str]:
-        """Files that left the change by hand and are as they were again, as after a stash and a pop."""
-        return set(trees.retouched).difference(self.store.edits(trees.before_retouch or current, current))
 
     def _leave_out(self, trees: Trees, current: str, paths: Collection[str]) -> Trees:
         start = self.store.overlay(trees.start, current, paths)

@@ -137,7 +137,7 @@ class Repository:
             return
         said = "\n".join(line for line in last_lines(complaint(done), 20) if not line.startswith(("hint:", "Done")))
         if re.search(r"\[rejected\] \((fetch first|non-fast-forward)\)", said):
-            raise diverged(remote, branch)
+            raise self.diverged(remote, branch)
         raise GitError(f"The push to {remote}/{branch} did not go through.\n{said}", "Mend the cause, then resume.")
 
     def recent_subjects(self, count: int = 12) -> str:
@@ -149,6 +149,27 @@ class Repository:
         rows = [row.split(" ", 8) for row in self.git.fields("--no-optional-locks", "status", "--porcelain=v2", "-z")]
         return [row[8] for row in rows if row[0] == "1" and row[2][0] == "S" and row[2][2:] != ".."]
 
+    def stashed_paths(self) -> set[str]:
+        """Those in the newest stash entry."""
+        options = ("--include-untracked", "--name-only", "--no-renames", "-z")
+        return set(self.git.fields("stash", "show", *options, accept=(0, 1)))
+
+    def require_merged(self) -> None:
+        if unmerged := self.git.fields("ls-files", "--unmerged", "-z"):
+            path = unmerged[0].partition("\t")[2]
+            raise GitError(
+                f"{path} has a conflict from a merge or a stash.", "Resolve it, `git add` it, and try again."
+            )
+
+    def diverged(self, remote: str, branch: str) -> GitError:
+        """Pulling would undo a rebase or an amend of what was pushed."""
+        problem = f"{remote}/{branch} has commits that yours does not, and Toprope never force-pushes."
+        earlier_heads = (self.git.maybe("rev-list", "--walk-reflogs", "HEAD", "--") or "").split()
+        theirs = self.resolve(f"refs/remotes/{remote}/{branch}")
+        if theirs and theirs in earlier_heads and not self.contains("HEAD", theirs):
+            return GitError(problem, "You have rewritten them here, so push the branch yourself, then resume.")
+        return GitError(problem, f"Bring them in with `git pull --rebase {remote} {branch}`, then resume.")
+
     def require_no_operation(self) -> None:
         for marker, operation in _OPERATIONS.items():
             if (self.git_dir / marker).exists():
@@ -156,10 +177,3 @@ class Repository:
                     f"A {operation} is in progress in {self.root}.",
                     f"Finish it with `git {operation} --continue`, then try again.",
                 )
-
-
-def diverged(remote: str, branch: str) -> GitError:
-    return GitError(
-        f"{remote}/{branch} has commits that yours does not, and Toprope never force-pushes.",
-        f"Bring them in with `git pull --rebase {remote} {branch}`, then resume.",
-    )

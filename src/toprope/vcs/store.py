@@ -104,6 +104,13 @@ class Store:
             git("update-index", "-q", "--refresh", accept=(0, 1))
             git("read-tree", "--no-recurse-submodules", "-m", "-u", current, target)
 
+    def stage(self, staged: str, wanted: str, *, known: str) -> None:
+        """Makes the real index, which holds `staged`, hold `wanted`. The repository has the tree `known`."""
+        if wanted != known:
+            self.publish(wanted, known)
+        self.repository.git("read-tree", "-i", "-m", staged, wanted)
+        self.repository.git("update-index", "-q", "--refresh", accept=(0, 1, 128))
+
     def publish(self, tree: str, known: str) -> None:
         """Copies into the repository what `tree` holds beyond the tree `known`."""
         pack = self.git.raw("pack-objects", "--revs", "--quiet", "--stdout", stdin=f"{tree}\n^{known}\n".encode())

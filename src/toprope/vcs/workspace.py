@@ -46,7 +46,9 @@ class Snapshots(Struct, frozen=True):
     def empty(self) -> bool:
         return self.candidate == self.base
 
-    def paths(self, which: Literal["conflicts", "included", "left_out", "artifacts", "retouched"]) -> list[str]:
+    def paths(
+        self, which: Literal["conflicts", "included", "left_out", "artifacts", "retouched", "stashed"]
+    ) -> list[str]:
         return [prefix + path for prefix, trees in self.trees.items() for path in getattr(trees, which)]
 
 

@@ -96,6 +96,6 @@ def _empty_block(change: Change) -> Gate:
         Section("Left out", left_out),
     ]
     choices: Choices = {"revise": "tell the builder more", "resume": "look again"}
-    gone = "The change is no longer in your files. If you stashed it, bring it back and resume."
+    gone = "Nothing of the change is left to commit. If you stashed it, pop it and resume. If you committed it, cancel."
     title = gone if change.snapshots.paths("retouched") else "The builder changed nothing."
     return Gate("empty", title, choices, True, sections, includable=left_out)

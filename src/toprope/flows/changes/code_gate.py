@@ -1,6 +1,6 @@
 """The gate at which the user sees a change, and approves it or asks for more."""
 
-from toprope.base.text import duration, plural, shortened
+from toprope.base.text import duration, one_line, plural, shortened
 from toprope.engine.context import Context
 from toprope.engine.gates import Answer, Awaiting, Choices, Gate, Section
 from toprope.engine.journal import Step
@@ -9,6 +9,8 @@ from toprope.flows.changes.change import Change, CheckResult
 from toprope.flows.changes.cycle import settle
 from toprope.flows.changes.flags import flags_for
 from toprope.vcs.workspace import Snapshots
+
+_PLAN_EDITED = "Your edits to {} count from the next run on. This one builds the phases as they were when it began."
 
 
 def await_approval(context: Context, change: Change, rejection: str = "") -> Answer:
@@ -55,21 +57,23 @@ def _take_requests(context: Context, change: Change, answer: Answer) -> None:
 def _gate(context: Context, change: Change, now: Snapshots, rejection: str, exhibits: list[Section]) -> Gate:
     files = context.workspace.files(now.base, now.candidate)
     flags, left_out = flags_for(context.workspace, now, files), now.paths("left_out")
+    edited_plan = set(change.paperwork.paths) & set(now.paths("retouched"))
     handled = [raised for raised in change.findings if raised.status != "suggested"]
     sections = [
         Section("Git said", rejection.splitlines()[-25:], "bad"),
         Section(change.task.title or "Summary", change.summary.splitlines()[:12]),
         Section("Files", shortened([str(file) for file in files])),
         Section("Look twice", shortened(flags), "warning"),
-        _checks_section(change, now),
+        _checks_section(context, change, now),
         *exhibits,
         Section("Review", [_reviewers_line(change), *(raised.with_status() for raised in handled)]),
         Section("Suggestions", [str(raised) for raised in change.suggestions]),
         Section("For you to verify", change.manual_checks, "warning"),
         Section("QA: try each yourself", [f"{row}  {check}" for row, check in change.task.qa.items()], "warning"),
         Section("Waived", [f"{what}: {why}" for what, why in change.waivers.items()], "warning"),
+        Section("Stashed, and so not in this commit", shortened(now.paths("stashed")), "warning"),
         Section("Left out of the commit", shortened(left_out)),
-        Section("Notes", [*now.notes, *change.notes]),
+        Section("Notes", [*now.notes, *change.notes, *(_PLAN_EDITED.format(path) for path in edited_plan)]),
     ]
     choices: Choices = {"approve": "commit it; -m gives another message", "revise": "ask for a change"}
     if change.task.qa:
@@ -102,15 +106,24 @@ def _gate(context: Context, change: Change, now: Snapshots, rejection: str, exhi
     )
 
 
-def _checks_section(change: Change, now: Snapshots) -> Section:
+def _checks_section(context: Context, change: Change, now: Snapshots) -> Section:
     results = list(change.checks.values())
     ran = [result for result in results if result.status != "skipped"]
     lines = [_check_line(result) for result in results]
     if not ran:
         lines.append("None ran." if results else "None ran: none was detected, and the config sets no `checks`.")
-    elif any(result.ran_on != now.candidate for result in ran):
-        lines.append("They ran beside uncommitted files that are not part of this commit.")
+    elif beside := beside_checks(context, change, now):
+        lines.append(beside)
     return Section("Checks", lines, "good" if ran and all(result.status == "passed" for result in ran) else "warning")
+
+
+def beside_checks(context: Context, change: Change, now: Snapshots) -> str:
+    """What the checks may owe their result to, if anything."""
+    ran_on = (result.ran_on for result in change.checks.values() if result.status != "skipped")
+    if not (other := next((snapshot for snapshot in ran_on if snapshot != now.candidate), None)):
+        return ""
+    paths = one_line(", ".join(file.path for file in context.workspace.files(now.candidate, other)), 200)
+    return f"The checks ran beside uncommitted files that are not part of this commit: {paths}"
 
 
 def _check_line(result: CheckResult) -> str:

@@ -13,7 +13,7 @@ from toprope.project.config import GitSettings, keys_for_branch
 from toprope.vcs.gh import PullRequest
 from toprope.vcs.git import GitError
 from toprope.vcs.github import Address, GitHub, pull_request_target
-from toprope.vcs.repository import Repository, diverged
+from toprope.vcs.repository import Repository
 
 
 class Outgoing(Struct):
@@ -98,7 +98,7 @@ def _outgoing(context: Context, prefix: str, repository: Repository, local: bool
         return None
     part.commits = judge(repository, head, *(["--not", part.base_tip] if part.base_tip else ["--not", "--remotes"]))
     if part.commits and part.published and not repository.contains(head, part.published):
-        raise diverged(part.remote, part.remote_branch)
+        raise repository.diverged(part.remote, part.remote_branch)
     part.on_base = None if stays else _base_with_unpublished(repository, part, on_base)
     return part
 
