@@ -64,3 +64,9 @@ def test_a_question_in_a_worktree_waits_there_and_the_users_edits_stay(repo):
     mine = repo.write(f"{re.search('built in (.*)', question)[1]}/mine.txt", "mine")
     assert repo.drive("answer", "Blue", expect=0)["usage"]["roles"]["builder"]["jobs"] == 3
     assert repo.committed_files() == ["P2.txt", PLAN] and mine.exists()
+
+
+def test_cancel_names_the_worktree_of_a_blocked_phase(repo):
+    repo.write(PLAN, plan_of("none", "none", command="test ! -e P2.txt"))
+    run = repo.drive("lfg", PLAN, "--jobs", "2", "--trust", expect=4)
+    assert repo.drive("cancel", expect=0)["reason"].endswith(f"phases/{run['run']}-P2")

@@ -1,6 +1,6 @@
 """work, implement and lfg on a plan."""
 
-from support.planning import BUILD_PHASE, PLAN, TWO_PHASES
+from support.planning import BUILD_PHASE, PLAN, TWO_PHASES, plan_of
 from support.scripted import found, shown, verdicts
 
 P1_DONE = TWO_PHASES.replace("hello | Pending", "hello | Done").replace("Manual | Pending", "Manual | Done")
@@ -173,3 +173,28 @@ def test_a_status_that_toprope_wrote_is_no_edit_of_the_users(repo):
     repo.drive("revise", "Do it", expect=3)
     assert "You edited" not in repo.drive("cancel", "--discard", expect=0)["reason"]
     assert repo.read(PLAN) == TWO_PHASES
+
+
+def test_a_phase_goes_on_from_the_files_of_its_cancelled_run(repo):
+    repo.sh("echo mine > mine.txt")
+    start(repo)
+    repo.toprope("cancel")
+    repo.agent("builder", ":")
+    run = repo.drive("work", PLAN, expect=3)
+    assert run["gate"]["files"] == ["P1.txt", PLAN] and "not part of this commit: mine.txt" in shown(run)
+
+
+def test_a_phase_that_is_marked_blocked_is_asked_about(repo):
+    assert (
+        "marked Blocked" in start(repo, "implement", text=P1_DONE.replace("bye | Pending", "bye | Blocked"))["reason"]
+    )
+    assert repo.calls("builder") == 0
+    repo.write("P1.txt", "P1")
+    assert "not part of this commit: P1.txt" in repo.approve()["result"]["text"]
+
+
+def test_phases_that_are_added_at_the_gate_are_left_to_the_next_run(repo):
+    start(repo, "lfg", text=plan_of(None))
+    repo.write(PLAN, plan_of(None, None).replace("1 | Pending", "1 | In progress"))
+    assert "count from the next run on" in shown(repo.approve(expect=3))
+    assert "has gained P2" in repo.approve()["result"]["text"]

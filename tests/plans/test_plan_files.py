@@ -202,7 +202,7 @@ def test_a_mangled_plan_is_refused_or_survives_a_change_of_status(text, edits):
         assert gist(read(marked(before, done)).plan) == (gist(before.plan)[0], done)
 
 
-@pytest.mark.parametrize("tick", ["✅", "(done)", "— Complete"])
+@pytest.mark.parametrize("tick", ["✅", "(done)", "— Complete", "~~now~~"])
 def test_a_phase_that_is_ticked_off_in_its_heading_is_not_built_again(tick):
     with pytest.raises(UsageError, match=r"plan\.md:1: P1 is ticked off"):
         read(f"## Phase 1: Parser {tick}\n## Phase 2: Mark a task done")

@@ -4,14 +4,16 @@ import dataclasses
 import shlex
 from functools import partial
 from os.path import relpath
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from toprope.base.text import read_text, write_text
 from toprope.engine.context import Context
-from toprope.engine.gates import Outcome
+from toprope.engine.gates import Gate, Outcome
 from toprope.flows.changes.branching import BranchMode, begin_on_branch
 from toprope.flows.changes.change import Change, Paperwork, Policy, Task
+from toprope.flows.changes.code_gate import beside_checks
 from toprope.flows.changes.committing import Record, approve_and_commit, committed_outcome, records_of_run
 from toprope.flows.changes.cycle import cycle, settle
 from toprope.flows.changes.flags import flags_for
@@ -76,6 +78,8 @@ class PhaseLoop:
         """Each phase is a step, so that resuming passes over a finished one in a single read."""
         context, reports = self.context, []
         for phase in self._remaining()[:limit]:
+            if self._has(phase, "Blocked"):
+                context.gate(Gate("phase", f"{phase} is marked Blocked.", {"approve": "build it anyway"}), phase.id)
             self._build_ahead(phase)
             scope = context.child(phase.id or "task")
             reports.append(scope.step("phase", partial(self._finish, scope, phase), str))
@@ -104,6 +108,7 @@ class PhaseLoop:
         _, *later = unbuilt = self._unbuilt()
         missing = {other.id for other in unbuilt}
         free = [other for other in later if other.depends_on is not None and missing.isdisjoint(other.depends_on)]
+        free = [other for other in free if not self._has(other, "Blocked")]
         batch = [other for other in (phase, *free) if other.id not in self._built_aside][: self.jobs]
         if len(batch) > 1 and can_build_aside(self.context):
             self._built_aside |= build_aside(self.context, {one.id: self._task(one) for one in batch}, self.policy)
@@ -128,7 +133,8 @@ class PhaseLoop:
 
     def _change(self, context: Context, phase: Phase) -> Change:
         task, built = self._task(phase), self._has(phase, "Built")
-        paperwork = PlanFile(context.workspace.root, self.path, phase, built=built) if self.path else Paperwork()
+        status = self.plan.statuses.get(phase.id)
+        paperwork = PlanFile(context.workspace.root, self.path, phase, status) if self.path else Paperwork()
         snapshots = paperwork.open(context)
         if not (built or phase.id in self._built_aside):
             return cycle(context, task, self.policy, paperwork)
@@ -152,6 +158,7 @@ class PhaseLoop:
         return [
             *(f"Look twice: {flag}" for flag in context.step("flags", flags, list[str])),
             *(f"For you to verify: {check}" for check in change.manual_checks),
+            *filter(None, [context.step("beside", lambda: beside_checks(context, change, change.snapshots), str)]),
             *change.evidence.get(PROOF, []),
             *map(str, change.suggestions),
             *change.notes,
@@ -166,7 +173,13 @@ class PhaseLoop:
             return f"Next is {remaining[0]}: {command}"
         if awaiting := [phase.id for phase in self.plan.phases if self._has(phase, "Built")]:
             return f"Your QA is left for {', '.join(awaiting)}: {command}"
+        if added := self.context.step("plan-added", partial(self._added, file), list[str]):
+            return f"The plan has gained {', '.join(added)} meanwhile: {command}"
         return f"Every phase of {self.path} is Done."
+
+    def _added(self, file: Path) -> list[str]:
+        now = parsed(read_text(file, exact=True), str(file)).plan
+        return [p.id for p in now.phases if p.id not in self.plan.statuses and now.statuses[p.id] != "Done"]
 
 
 def _prove(context: Context, change: Change, test_files: list[str]) -> None:

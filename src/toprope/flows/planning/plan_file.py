@@ -12,7 +12,7 @@ from toprope.base.text import digest, read_text, write_text
 from toprope.engine.context import Context
 from toprope.flows.changes.change import Change, Paperwork
 from toprope.project.plans.marks import MarkedText
-from toprope.project.plans.model import Phase, Statuses
+from toprope.project.plans.model import Phase, Status, Statuses
 from toprope.project.plans.reading import PlanText
 from toprope.vcs.workspace import Snapshots
 
@@ -21,16 +21,20 @@ _last_written: dict[Path, MarkedText] = {}
 
 
 class PlanFile(Paperwork):
-    def __init__(self, root: Path, path: str, phase: Phase, *, built: bool) -> None:
+    def __init__(self, root: Path, path: str, phase: Phase, status: Status | None) -> None:
         self.file, self.path, self.phase = root / path, path, phase
         self.paths = () if Path(path).is_absolute() else (path,)
         self.under_way: Statuses = dict.fromkeys(phase.qa, "Pending")
-        self.under_way[phase.id] = "Built" if built else "In progress"
+        self.under_way[phase.id] = "Built" if status == "Built" else "In progress"
+        self._was_begun = status == "In progress"
         self._signed = ""
 
     def open(self, context: Context) -> Snapshots:
         def begin() -> Snapshots:
-            context.tracker.include(self.paths)
+            left = context.tracker.left_by_cancelled_run(self.path) if self._was_begun else []
+            if left:
+                context.progress.say(f"Going on from a cancelled run's work on {self.phase.id}: {', '.join(left)}")
+            context.tracker.include([*self.paths, *left])
             self._mark({self.phase.id: self.under_way[self.phase.id]})
             return context.tracker.look(by_tool=True)
 

@@ -12,7 +12,7 @@ from toprope.project.plans.model import Phase, Plan, Statuses
 from toprope.project.plans.outline import Cell, Line, as_written, outline, plain, title_of, word
 
 _INDEPENDENT = ("", "none", "nothing", "independent", "n a", "no dependencies")
-_TICKED_OFF = r"(?i)[✅✓✔☑]|\[x\]|[(\[–—-] ?(done|completed?)\W*$"
+_TICKED_OFF = r"(?i)[✅✓✔☑]|~~|\[x\]|[(\[–—-] ?(done|completed?)\W*$"
 _KEYWORD = r"\b(?:p|phases?\s*|steps?\s*)"
 
 
