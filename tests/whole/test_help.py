@@ -68,7 +68,7 @@ def test_a_narrow_terminal_breaks_a_gate_between_words(repo, terminal):
     terminal.tmux("resize-window", "-x", 40)
     terminal.type("toprope work Greet")
     lines = terminal.wait_for("q later").splitlines()
-    assert "    Everybody is welcomed warmly now." in lines and "e edit message   q later" in lines
+    assert "    Everybody is welcomed warmly now." in lines and "e edit message   c cancel   q later" in lines
 
 
 def test_bash_completes_commands_options_runs_and_files(repo, terminal):

@@ -6,12 +6,12 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from select import select
 
-import click
-
 from toprope.cli.output import echo, print_menu
 
 with suppress(ImportError):  # Some builds of Python lack it.
-    import readline  # noqa: F401  Once it is imported, `input` edits lines.
+    import readline  # Once it is imported, `input` edits lines.
+
+    readline.set_auto_history(False)
 
 PASTE_SECONDS = 0.05
 
@@ -22,10 +22,7 @@ def drop_typed_ahead() -> None:
 
 
 def typed_line(prompt: str) -> str:
-    try:
-        return input(prompt).encode(errors="replace").decode()
-    except EOFError:
-        raise click.Abort from None
+    return input(prompt).encode(errors="replace").decode()
 
 
 def typed_text(question: str) -> str:

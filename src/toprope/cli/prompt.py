@@ -25,8 +25,14 @@ def ask_at_terminal(run: Run, gate: Gate) -> Answer | None:
     show_run(run, as_json=False, with_next=False)
     echo()
     drop_typed_ahead()
-    if gate.kind in learn_prompt.PROMPTS:
-        return learn_prompt.PROMPTS[gate.kind](gate)
+    try:
+        return learn_prompt.PROMPTS[gate.kind](gate) if gate.kind in learn_prompt.PROMPTS else _ask(run, gate)
+    except (EOFError, KeyboardInterrupt, click.Abort):
+        echo()
+        return None
+
+
+def _ask(run: Run, gate: Gate) -> Answer | None:
     if list(gate.choices) == ["answer"]:
         return _typed_answer(gate)
     message = None
@@ -60,7 +66,7 @@ def _menu(gate: Gate) -> dict[str, str]:
         ("e", "edit message"): gate.message,
         ("p", "pick suggestions"): gate.suggestions,
         ("i", "include files"): gate.includable and "revise" in gate.choices,
-        ("c", "cancel"): gate.blocked,
+        ("c", "cancel"): True,
         ("q", "later"): True,
     }
     return keys | dict(entry for entry, wanted in offered.items() if wanted)

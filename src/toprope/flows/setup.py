@@ -36,7 +36,8 @@ def setup(context: Context, scope: ScopeName | None = None, subagents: bool = Fa
     if remove:
         return Outcome("\n".join(remove_suite(context.child("suite"), checkout, scope)))
     if not context.step("project", lambda: _is_project(checkout, scope), bool):
-        return Outcome(paragraphs(*offer_suite(context.child("suite"), checkout, scope, subagents)))
+        offered = offer_suite(context.child("suite"), checkout, scope, subagents)
+        return Outcome(paragraphs(*offered, "For a project's config, run `toprope setup` in that project."))
     proposal = _configure(context)
     page = proposal.page
     lines = [str(page) if page.text != page.before else f"{page.path} needs nothing added.", *proposal.drift]
@@ -48,7 +49,7 @@ def check_setup(directory: Path) -> tuple[Project, list[str]]:
     """Reads only."""
     project = load_project(directory, checkout := _checkout(directory))
     found = _drift(replace(project, root=str(checkout)) if _is_shared(project, checkout) else project)
-    return project, [*found, *check_installs(checkout)]
+    return project, [*found * _is_project(checkout, None), *check_installs(checkout)]
 
 
 def _is_project(checkout: Path, scope: ScopeName | None) -> bool:

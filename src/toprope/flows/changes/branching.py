@@ -31,7 +31,7 @@ def begin_on_branch(context: Context, title: str, mode: BranchMode) -> None:
             if isinstance(repository, PrivateRepository):
                 repository.take_baseline()
         context.note_branch(next((repository.position()[1] for repository in repositories), None))
-        return notes
+        return list(dict.fromkeys(notes))
 
     for note in context.step("branch", switch, list[str]):
         context.say(note)
