@@ -195,6 +195,25 @@ def test_removing_for_one_agent_leaves_the_others_theirs(user, skill, source, lo
     assert (contents(user.cwd).keys(), locked()) == ({"skills-lock.json"}, {})
 
 
+def test_a_shared_folder_is_not_emptied_for_one_of_its_agents(user, skill, source):
+    user.sh("mkdir -p .claude .agents/skills; ln -s ../.agents/skills .claude/skills")
+    skill("add", source, "-y", *BOTH, "cursor")
+    before = contents(user.cwd)
+    for agents in (["claude-code"], ["claude-code", "codex"]):
+        said = skill("remove", "beta", "-a", *agents, expect=1).stderr
+        assert "is shared" in said and "leave out -a" in said and contents(user.cwd) == before
+    skill("remove", "beta", *BOTH, "cursor")
+
+
+@pytest.mark.parametrize("others", [["claude-code"], ["claude-code", "windsurf"]])
+def test_remove_names_only_what_is_gone(user, skill, source, others):
+    skill("add", source, "-y", "-a", "codex", "universal", *others)
+    assert skill("remove", "beta", "-a", "codex").stdout.startswith("removed   beta  .agents/skills/beta (kept for Cl")
+    assert skill("remove", "alpha", "-a", "codex", "--json").json[0]["path"].endswith(".agents/skills/alpha")
+    assert os.listdir(user.cwd / ".agents/skills") == [] and user.read(".claude/skills/beta/SKILL.md")
+    skill("check")
+
+
 def test_list_says_which_copy_each_harness_loads(user, skill, source):
     (user.home / ".codex").mkdir()
     skill("add", source, "-y", *BOTH)

@@ -1,6 +1,7 @@
 """Shows what `add`, `update`, `restore` and `remove` do."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from toprope.base.errors import TopropeError
@@ -17,7 +18,6 @@ MAX_DIFF_LINES = 200
 def row(change: Change, done: str) -> dict[str, Any]:
     """The fields of `skills add --json`, and ours."""
     entry, placement = change.entry or {}, change.placement
-    paths = placement.paths or dict.fromkeys(change.replacements, False)
     return {
         "name": change.name,
         "status": done if change.replacements or done in ("installed", "removed") else "unchanged",
@@ -25,13 +25,17 @@ def row(change: Change, done: str) -> dict[str, Any]:
         "ref": entry.get("ref"),
         "commit": entry.get("commit"),
         "hash": source_hash(entry) or None,
-        "path": next(map(str, paths), None),
+        "path": next(map(str, _deleted(change) if done == "removed" else placement.paths), None),
         "scope": placement.scope.name,
         "agents": [AGENTS[agent].title for agent in sorted(set(placement.agents))],
-        "mode": "symlink" if any(paths.values()) else "copy",
+        "mode": "symlink" if any(placement.paths.values()) else "copy",
         "files": _changed_files(change) if change.before and change.after else {},
         "notes": change.notes,
     }
+
+
+def _deleted(change: Change) -> list[Path]:
+    return [path for path, replacement in change.replacements.items() if replacement.content is None]
 
 
 def failure_rows(failures: Mapping[str, TopropeError]) -> list[dict[str, Any]]:
@@ -41,9 +45,15 @@ def failure_rows(failures: Mapping[str, TopropeError]) -> list[dict[str, Any]]:
 def show(changes: list[Change], done: str) -> None:
     width = max((len(change.name) for change in changes), default=0)
     for change in changes:
-        paths = ", ".join(shown(path) for path in change.replacements or change.placement.paths)
-        pin = f" at {commit[:12]}" if (commit := (change.entry or {}).get("commit")) else ""
-        echo(f"{row(change, done)['status']:<9} {change.name:<{width}}  {paths}{pin}".rstrip())
+        echo(f"{row(change, done)['status']:<9} {change.name:<{width}}  {_where(change, done)}".rstrip())
+
+
+def _where(change: Change, done: str) -> str:
+    if done == "removed":
+        kept = ", ".join(AGENTS[agent].title for agent in sorted(set(change.placement.agents)))
+        return ", ".join(map(shown, _deleted(change))) + (f" (kept for {kept})" if kept else "")
+    pin = f" at {commit[:12]}" if (commit := (change.entry or {}).get("commit")) else ""
+    return ", ".join(map(shown, change.replacements or change.placement.paths)) + pin
 
 
 def show_notes(changes: list[Change], failures: Mapping[str, TopropeError]) -> None:
