@@ -7,6 +7,7 @@ import shutil
 import signal
 import sys
 
+import pytest
 from support.skills import commit_all, contents, manifest, write_skill
 
 BOTH = ("-a", "claude-code", "codex")
@@ -115,6 +116,26 @@ def test_a_sources_links_reach_only_its_own_files(user, skill, source):
     assert contents(user.cwd / ".agents/skills/alpha").keys() == {"SKILL.md", "own", "scripts/run.sh", "bin/run.sh"}
     assert "SECRET" not in str(contents(user.cwd))
     refuses(user, "add", "acme/tools/skills/away", saying="has no folder")
+
+
+@pytest.mark.parametrize("committed", [True, False])
+def test_what_a_local_sources_git_ignores_stays_out(user, skill, source, committed):
+    user.write(source / ".gitignore", ".env\n.venv/\n/private/\n")
+    commit_all(user, source) if committed else user.git("init", cwd=source)
+    for name in (".env", "scripts/.env", ".venv/lib/x.py"):
+        user.write(source / "skills/alpha" / name, "SECRET")
+    user.sh("ln -s .venv/lib/x.py settings; ln -s scripts bin; touch new.md", cwd=source / "skills/alpha")
+    skill("add", source, "-s", "alpha")
+    installed = contents(user.cwd)
+    assert "SECRET" not in str(installed) and ".agents/skills/alpha/new.md" in installed
+    user.write(source / "skills/alpha/.env", "ANOTHER SECRET")
+    skill("check")
+    user.sh("rm -r .agents")
+    skill("restore")
+    assert skill("update", "--json").json[0]["status"] == "unchanged" and contents(user.cwd) == installed
+    user.write(write_skill(user, source / "private/deep/whole") / "notes.md", "Kept.")
+    skill("add", source / "private/deep/whole")
+    assert user.read(".agents/skills/whole/notes.md") == "Kept."
 
 
 def test_a_token_in_a_url_stays_out_of_the_lock(user, skill, source, hosted, locked):

@@ -68,6 +68,20 @@ def test_we_check_restore_update_and_remove_what_it_installed(user, skill, peer,
     assert (contents(user.cwd).keys(), locked()) == ({"skills-lock.json"}, {})
 
 
+def test_either_tool_takes_over_a_source_with_ignored_files(user, skill, peer, source):
+    user.write(source / ".gitignore", ".env\n__pycache__\n")
+    user.write(source / "skills/alpha/.env", "SECRET")
+    commit_all(user, source)
+    skill("add", "../source", "-s", "alpha")
+    assert "SECRET" not in str(contents(user.cwd))
+    assert [row["source"] for row in peer("list", "--json").json] == ["../source"]
+    peer("experimental_install")  # It copies and pins everything.
+    for command in ("check", "restore", "update", "check"):
+        skill(command)
+    skill("update", "--force")
+    assert "SECRET" not in str(contents(user.cwd))
+
+
 def test_the_users_lock_is_shared_too(user, skill, peer, source, locked):
     file = user.home / ".agents/.skill-lock.json"
     peer("add", source, "-g", "-y", "-s", "alpha", *BOTH)

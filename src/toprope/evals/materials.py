@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from toprope.base.errors import UsageError
-from toprope.base.paths import upwards
 from toprope.base.secrets import is_secret_file
 from toprope.evals.bundle import Bundle, pack
 from toprope.skills.cases import Case
+from toprope.skills.checkout import checkout_around
 from toprope.skills.layout import FIXTURES, MANIFEST, SPEC, slug
 from toprope.skills.validation import Skill
 from toprope.vcs.git import Git
@@ -21,10 +21,6 @@ GENERATOR = "toprope-eval"
 
 _WITHHELD = {"evals", SPEC, "SPEC.md", "spec.yaml", ".skillet.yaml"}
 _CLUTTER = {".git", "__pycache__", ".DS_Store"}
-
-
-def checkout_around(folder: Path) -> Path | None:
-    return next((parent for parent in upwards(folder.resolve()) if (parent / ".git").exists()), None)
 
 
 def pack_skill(root: Path, outputs: Collection[Path] = ()) -> Bundle:

@@ -12,11 +12,11 @@ from toprope.base.errors import UsageError
 from toprope.base.paths import upwards
 from toprope.base.text import read_text
 from toprope.base.yaml import Document
-from toprope.evals.materials import checkout_around
 from toprope.evals.records import DEFAULT_SKILL_DIR, Confinement, Rig
 from toprope.harness.job import Agent
 from toprope.harness.registry import BUILT_IN, installed_agent, parse_agent
 from toprope.project.config import Effort, Text
+from toprope.skills.checkout import checkout_around
 
 FILE_NAME = ".skillet.yaml"
 MAX_CONCURRENCY = 64

@@ -14,13 +14,13 @@ from toprope.cli.output import at_terminal, echo, print_json
 from toprope.cli.skill import eval_output
 from toprope.evals.dry import dry_run
 from toprope.evals.evaluation import Evaluation, Options, select_cases
-from toprope.evals.materials import checkout_around
 from toprope.evals.records import Confinement, Rig
 from toprope.evals.results import Results
 from toprope.evals.settings import FILE_NAME, Settings, load_settings
 from toprope.evals.triggers import trigger_cases
 from toprope.project.consent import Consents
 from toprope.skills.cases import Case
+from toprope.skills.checkout import checkout_around
 from toprope.skills.layout import MANIFEST, find_root
 from toprope.skills.validation import Skill, load_valid
 from toprope.vcs.workspace import Workspace

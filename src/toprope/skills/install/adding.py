@@ -6,7 +6,7 @@ from pathlib import Path
 
 from toprope.base.errors import TopropeError, UsageError
 from toprope.skills.install.changes import Change, commit, plan
-from toprope.skills.install.content import Package, read_package
+from toprope.skills.install.content import Package
 from toprope.skills.install.discovery import Catalogue, Found, discover
 from toprope.skills.install.fetching import Checkout
 from toprope.skills.install.finding import Finder
@@ -49,7 +49,7 @@ def add(
                 if not (force or moved):
                     _refuse_other_source(transaction, finder, checkout, found)
                 placement = _placement(transaction, found.name, named_agents, copy)
-                changes.append(install(transaction, checkout, found, read_package(found.folder), placement, force))
+                changes.append(install(transaction, checkout, found, checkout.package(found.folder), placement, force))
             commit(transaction, changes)
     if changes and set(wanted) <= {"*"}:
         changes[-1].notes.extend(skipped(checkout, catalogue))

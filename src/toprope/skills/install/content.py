@@ -1,11 +1,12 @@
 """A skill's files in memory: read from a source or an installed copy, hashed as the `skills` CLI does, and written."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from pathlib import Path
 from typing import NamedTuple
 
 from toprope.base.errors import TopropeError
+from toprope.base.paths import upwards
 
 MAX_FILES, MAX_MEGABYTES, MAX_DEPTH = 20_000, 200, 40
 
@@ -33,8 +34,8 @@ class Package(NamedTuple):
     """Symbolic links that leave the folder, loop or lead nowhere."""
 
 
-def read_package(folder: Path) -> Package:
-    reader = _Reader(folder)
+def read_package(folder: Path, without: Set[Path] = frozenset()) -> Package:
+    reader = _Reader(folder, without)
     hashed: Files = {}
     files: Files = {}
     for name, file, through_link in reader.walk(reader.root, "", follow=True):
@@ -57,13 +58,15 @@ def authored(files: Files) -> Files:
 
 
 class _Reader:
-    def __init__(self, folder: Path) -> None:
-        self.root = os.path.realpath(folder)
+    def __init__(self, folder: Path, without: Set[Path] = frozenset()) -> None:
+        self.root, self.without = os.path.realpath(folder), without
         self.left_out: list[str] = []
         self.entries = self.size = 0
 
     def walk(self, folder: str, prefix: str, follow: bool, linked: bool = False) -> Iterator[tuple[str, File, bool]]:
         for entry in list(os.scandir(folder)):
+            if self.without and not self.without.isdisjoint([Path(entry), *upwards(Path(os.path.realpath(entry)))]):
+                continue
             name, is_link = prefix + entry.name, entry.is_symlink()
             self._count(name, entry.stat(follow_symlinks=False).st_size)
             if is_link and not follow:

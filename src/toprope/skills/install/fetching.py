@@ -6,7 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from toprope.base.errors import TopropeError, UsageError
+from toprope.skills.checkout import ignored_in, is_ignored
+from toprope.skills.install.content import Package, read_package
 from toprope.skills.install.sources import Source
+from toprope.skills.layout import MANIFEST
 
 if TYPE_CHECKING:
     from toprope.vcs.git import Git
@@ -27,6 +30,10 @@ class Checkout(NamedTuple):
         if not (folder.is_relative_to(self.root) and folder.is_dir()):
             raise UsageError(f"{self.source.label} has no folder `{self.source.path}`.")
         return folder
+
+    def package(self, folder: Path) -> Package:
+        """Without what a local source's git ignores, such as `.env`, unless it ignores the skill itself."""
+        return read_package(folder, set() if self.commit or is_ignored(folder / MANIFEST) else ignored_in(folder))
 
     def tree_id(self, folder: Path) -> str:
         return _git(self.root)("rev-parse", f"HEAD:{'/'.join(folder.relative_to(self.root).parts)}")

@@ -35,13 +35,23 @@ class Finder(Fetcher):
             return None
         try:
             checkout = self.fetch(recorded_source(entry, scope))
-            package = read_package((found := self.find(checkout, name)).folder)
+            package = locked_package(checkout, self.find(checkout, name), entry)
         except TopropeError:
             return None
-        return authored(package.files) if is_locked(checkout, found, package, entry) else None
+        return authored(package.files) if package else None
 
 
-def is_locked(checkout: Checkout, found: Found, package: Package, entry: Entry) -> bool:
+def locked_package(checkout: Checkout, found: Found, entry: Entry) -> Package | None:
+    """The source's skill, if it is what the entry pins. The `skills` CLI pins ignored files too."""
+    if _is_locked(checkout, found, package := checkout.package(found.folder), entry):
+        return package
+    with suppress(TopropeError):  # With those, it may be past the limits.
+        if not checkout.commit and _is_locked(checkout, found, package := read_package(found.folder), entry):
+            return package
+    return None
+
+
+def _is_locked(checkout: Checkout, found: Found, package: Package, entry: Entry) -> bool:
     """The source's hash leaves out symbolic links, so the hash of what gets installed must match too."""
     recorded = source_hash(entry)
     actual = checkout.tree_id(found.folder) if checkout.commit and len(recorded) == 40 else package.hash

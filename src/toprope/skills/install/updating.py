@@ -6,8 +6,7 @@ from typing import NamedTuple
 from toprope.base.errors import TopropeError, UsageError
 from toprope.skills.install.adding import install
 from toprope.skills.install.changes import Change, commit
-from toprope.skills.install.content import read_package
-from toprope.skills.install.finding import Finder, is_locked
+from toprope.skills.install.finding import Finder, locked_package
 from toprope.skills.install.lock import source_hash
 from toprope.skills.install.pinning import pinned, placed
 from toprope.skills.install.placement import placement_of
@@ -58,10 +57,10 @@ def _update(transaction: Transaction, finder: Finder, name: str, force: bool) ->
     scope, old = transaction.scope, transaction.lock.entries[name]
     checkout = finder.fetch(recorded_source(old, scope))
     found = finder.find(checkout, name)
-    package, placement = read_package(found.folder), placement_of(scope, name, old)
+    placement = placement_of(scope, name, old)
     placement = placement._replace(agents=placement.agents or scope.chosen(["*"]))
-    if force or not is_locked(checkout, found, package, old):
-        return install(transaction, checkout, found, package, placement, force)
+    if force or not (package := locked_package(checkout, found, old)):
+        return install(transaction, checkout, found, checkout.package(found.folder), placement, force)
     # A pin moves only with the content. An entry of the `skills` CLI's gains one here.
     entry = old if "installedHash" in old else pinned(checkout, found.folder, package, placement, old)
     return Change(name, entry, placement, {}, {}, {}, [])
@@ -71,8 +70,8 @@ def _restore(transaction: Transaction, finder: Finder, name: str, extra: list[st
     scope, entry = transaction.scope, transaction.lock.entries[name]
     checkout = finder.fetch(recorded_source(entry, scope), entry.get("commit") or "")
     found = finder.find(checkout, name)
-    if not is_locked(checkout, found, package := read_package(found.folder), entry):
-        message = f"{entry['source']} does not match the lock: its hash is {package.hash[:12]}"
+    if not (package := locked_package(checkout, found, entry)):
+        message = f"{entry['source']} does not match the lock: its hash is {checkout.package(found.folder).hash[:12]}"
         hint = f"Nothing was installed for it. `toprope skill update --dry-run{scope.flag}` shows what the source has."
         raise TopropeError(f"{message}, and the lock has {source_hash(entry)[:12] or 'none'}.", hint)
     placement = placement_of(scope, name, entry)
