@@ -174,6 +174,22 @@ def test_check_reports_drift_and_writes_nothing(user, skill, source):
     assert contents(user.folder) == before and not (user.home / ".local").exists()
 
 
+def test_a_clone_with_other_line_ends_has_no_edits(user, skill, source):
+    user.write(source / "skills/alpha/run.bat", "rem\r\n")
+    user.write(source / "skills/alpha/logo.bin", "\0\r\n")
+    write_skill(user, "tools/own")
+    skill("add", source, "-y", *BOTH)
+    skill("add", "./tools/own", *BOTH)
+    commit_all(user, user.cwd)
+    user.git("clone", "-c", "core.autocrlf=true", ".", "../clone")
+    user.cwd = user.folder / "clone"
+    assert b"\r\n" in contents(user.cwd)[".agents/skills/beta/SKILL.md"]
+    for command in ("check", "restore", "check"):
+        skill(command)
+    user.write(".agents/skills/alpha/logo.bin", "\0\n")
+    assert "alpha has been edited" in skill("check", expect=1).stdout
+
+
 @pytest.mark.parametrize("target", ["../../dotfiles/deep/skills", "../.agents/skills"])
 def test_links_work_when_the_agents_folder_is_a_link(user, skill, source, target):
     user.sh(f"mkdir -p .claude ../dotfiles/deep/skills; ln -s {target} .claude/skills")

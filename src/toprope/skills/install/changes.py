@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from toprope.base.errors import TopropeError
-from toprope.skills.install.content import Files, authored, content_hash, read_installed
+from toprope.skills.install.content import Files, authored, has_hash, installed_hash, plain, read_installed
 from toprope.skills.install.lock import Entry
 from toprope.skills.install.placement import Placement, matches, placement_of
 from toprope.skills.install.transaction import Replacement, Transaction
@@ -60,11 +60,11 @@ def _is_in_place(path: Path, content: Files | str | None, found: Files | None) -
 def _objection(transaction: Transaction, change: Change, path: Path, found: Files | None, old: Entry | None) -> str:
     if found is None:
         return "" if change.placement.links_to_shared(path) else "is a link or a file that was not installed"
-    if not found or found == change.after:
+    if not found or plain(found) == plain(change.after):
         return ""
     if old is None:
         return "is a folder that was not installed from a source"
-    is_unedited = matches(found, old) or content_hash(found) in transaction.receipts
+    is_unedited = matches(found, old) or has_hash(found, transaction.receipts)
     return "" if is_unedited else "has been edited since it was installed"
 
 
@@ -73,7 +73,7 @@ def commit(transaction: Transaction, changes: list[Change]) -> None:
     entries = {c.name: c.entry for c in changes if c.entry != transaction.lock.entries.get(c.name)}
     replacements = {path: replacement for change in changes for path, replacement in change.replacements.items()}
     saved = transaction.commit(
-        replacements, entries, [content_hash(change.after) for change in changes if change.after]
+        replacements, entries, [installed_hash(change.after) for change in changes if change.after]
     )
     for change in changes:
         change.notes.extend(f"{path} is saved in {saved[path]}." for path in change.replacements if path in saved)

@@ -28,10 +28,14 @@ Files = dict[str, File]
 class Package(NamedTuple):
     files: Files
     """What gets installed."""
-    hash: str
-    """Of the source folder, which may hold more or less than that."""
+    hashed: Files
+    """What the `skills` CLI hashes of the source folder, which may be more or less than that."""
     left_out: list[str]
     """Symbolic links that leave the folder, loop or lead nowhere."""
+
+    @property
+    def hash(self) -> str:
+        return content_hash(self.hashed)
 
 
 def read_package(folder: Path, without: Set[Path] = frozenset()) -> Package:
@@ -44,7 +48,7 @@ def read_package(folder: Path, without: Set[Path] = frozenset()) -> Package:
             hashed[name] = file
         if base not in ("metadata.json", ".git") and _UNCOPIED.isdisjoint(folders):
             files[name] = file
-    return Package(files, content_hash(hashed), reader.left_out)
+    return Package(files, hashed, reader.left_out)
 
 
 def read_installed(folder: Path) -> Files:
@@ -55,6 +59,23 @@ def read_installed(folder: Path) -> Files:
 def authored(files: Files) -> Files:
     """Without what running a skill leaves behind, which is nobody's edit."""
     return {name: file for name, file in files.items() if _GENERATED.isdisjoint(name.split("/"))}
+
+
+def plain(files: Files) -> Files:
+    """With plain newlines in text. Git may check a file out with either kind, which is nobody's edit."""
+    return {
+        name: file if b"\0" in file.content else file._replace(content=file.content.replace(b"\r\n", b"\n"))
+        for name, file in files.items()
+    }
+
+
+def installed_hash(files: Files) -> str:
+    return content_hash(plain(authored(files)))
+
+
+def has_hash(files: Files, known: Set[str]) -> bool:
+    """As they are, or with plain newlines."""
+    return content_hash(files) in known or content_hash(plain(files)) in known
 
 
 class _Reader:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from toprope.skills.install.content import Files, content_hash, read_installed
+from toprope.skills.install.content import Files, has_hash, plain, read_installed
 from toprope.skills.install.finding import Finder
 from toprope.skills.install.lock import Entry
 from toprope.skills.install.placement import Placement, matches, placement_of
@@ -57,6 +57,6 @@ def _link_drift(placement: Placement, path: Path) -> str:
 
 def _copy_drift(transaction: Transaction, path: Path, entry: Entry, pristine: Files | None) -> str:
     files = read_installed(path) if path.is_dir() else {}
-    if files == pristine or matches(files, entry):
+    if matches(files, entry) or (pristine and plain(files) == plain(pristine)):
         return ""
-    return "outdated" if content_hash(files) in transaction.receipts else "edited"
+    return "outdated" if has_hash(files, transaction.receipts) else "edited"

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from toprope.base.errors import TopropeError, UsageError
-from toprope.skills.install.content import Files, Package, authored, content_hash, read_package
+from toprope.skills.install.content import Files, Package, authored, has_hash, read_package
 from toprope.skills.install.discovery import Found, discover
 from toprope.skills.install.fetching import Checkout, Fetcher
 from toprope.skills.install.lock import Entry, source_hash
@@ -53,6 +53,9 @@ def locked_package(checkout: Checkout, found: Found, entry: Entry) -> Package | 
 
 def _is_locked(checkout: Checkout, found: Found, package: Package, entry: Entry) -> bool:
     """The source's hash leaves out symbolic links, so the hash of what gets installed must match too."""
-    recorded = source_hash(entry)
-    actual = checkout.tree_id(found.folder) if checkout.commit and len(recorded) == 40 else package.hash
-    return recorded == actual and entry.get("installedHash") in (None, content_hash(authored(package.files)))
+    recorded, installed = source_hash(entry), entry.get("installedHash")
+    if installed and not has_hash(authored(package.files), {installed}):
+        return False
+    if not checkout.commit:  # A local source has whichever line ends its checkout gave it.
+        return has_hash(package.hashed, {recorded})
+    return recorded == (checkout.tree_id(found.folder) if len(recorded) == 40 else package.hash)

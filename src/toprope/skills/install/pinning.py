@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from toprope.skills.install.content import Package, authored, content_hash
+from toprope.skills.install.content import Package, installed_hash
 from toprope.skills.install.fetching import Checkout
 from toprope.skills.install.lock import Entry
 from toprope.skills.install.placement import Placement
@@ -17,7 +17,7 @@ def pinned(checkout: Checkout, folder: Path, package: Package, placement: Placem
     if scope.is_user:
         entry["skillFolderHash"] = checkout.tree_id(folder) if source.kind == "github" else package.hash
     entry |= {"computedHash": package.hash, "commit": checkout.commit or None}
-    entry |= {"installedHash": content_hash(authored(package.files))} | placed(placement)
+    entry |= {"installedHash": installed_hash(package.files)} | placed(placement)
     entry = {key: value for key, value in (entry | old | entry).items() if value is not None}
     if scope.is_user and entry != old:
         now = time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime())

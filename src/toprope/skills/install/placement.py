@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from toprope.skills.install.agents import AGENTS
-from toprope.skills.install.content import Files, content_hash, git_tree_id
+from toprope.skills.install.content import Files, git_tree_id, has_hash, plain
 from toprope.skills.install.lock import Entry, source_hash
 from toprope.skills.install.scope import Scope
 from toprope.skills.layout import letters
@@ -84,4 +84,4 @@ def _installed_folder(scope: Scope, name: str) -> str:
 def matches(files: Files, entry: Entry) -> bool:
     """Whether an installed copy is the one that the entry locks."""
     recorded = entry.get("installedHash") or source_hash(entry)
-    return recorded == (git_tree_id(files) if len(recorded) == 40 else content_hash(files))
+    return recorded in map(git_tree_id, (files, plain(files))) if len(recorded) == 40 else has_hash(files, {recorded})

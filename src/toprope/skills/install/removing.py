@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from toprope.base.errors import UsageError
 from toprope.skills.install.agents import AGENTS, UNIVERSAL
 from toprope.skills.install.changes import Change, commit, plan
-from toprope.skills.install.content import content_hash, read_package
+from toprope.skills.install.content import installed_hash, read_package
 from toprope.skills.install.finding import Finder
 from toprope.skills.install.pinning import placed
 from toprope.skills.install.placement import Placement, placement_of
@@ -26,7 +26,7 @@ def remove(scope: Scope, names: Sequence[str], *, agents: Sequence[str] = (), fo
 def _removal(transaction: Transaction, finder: Finder, name: str, leaving: list[str], force: bool) -> Change:
     scope, entry = transaction.scope, transaction.lock.entries[name]
     if "installedHash" not in entry and (pristine := finder.local_files(scope, name, entry)):
-        transaction.receipts.add(content_hash(pristine))  # The `skills` CLI hashes the source, not what it installs.
+        transaction.receipts.add(installed_hash(pristine))  # The `skills` CLI hashes the source, not what it installs.
     now = placement_of(scope, name, entry)
     folders = {scope.folder(agent) for agent in leaving}
     _refuse_shared_folder(name, now, leaving)
