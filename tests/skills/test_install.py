@@ -60,6 +60,34 @@ def test_below_a_projects_lock_update_leaves_the_users_skills_alone(user, skill,
     assert "nothing was checked" in skill("check", cwd=below).stdout
 
 
+def test_in_a_subfolder_each_command_names_the_projects_lock(user, skill, source):
+    user.git("init")
+    skill("add", source, "-y")
+    lock, user.cwd = str(user.cwd / "skills-lock.json"), user.write("src/deep/app.txt", "").parent
+    assert lock in skill("list").stderr and lock in skill("check", "--json", expect=1).json["error"]
+    for command in (["check"], ["remove", "beta"], ["restore"], ["update"], ["add", source, "-s", "beta"]):
+        assert lock in skill(*command, expect=1).stderr
+    assert os.listdir(user.cwd) == ["app.txt"]
+    assert lock in skill("add", source, "-s", "beta", "-p").stderr
+    assert "1 locked skill" in skill("check").stdout
+    user.git("init", "../nested")
+    assert skill("add", source, "-s", "beta", cwd=user.cwd / "../nested").stderr == ""
+
+
+def test_at_a_terminal_add_asks_before_a_second_lock(repo, terminal):
+    repo.toprope("skill", "add", alpha := write_skill(repo, "../source/alpha"))
+    terminal.type(f"mkdir below; cd below; toprope skill add {alpha}")
+    terminal.wait_for("Start a second one here?")
+    terminal.type("y")
+    terminal.wait_for("installed alpha")
+
+
+def test_remove_points_to_a_skill_that_only_the_user_has(skill, source):
+    skill("add", source, "-y", "-g")
+    said = skill("remove", "beta", expect=1).stderr
+    assert "has no skills-lock.json" in said and "add -g" in said
+
+
 def test_the_content_hash_is_that_of_the_vector(skill, source, locked):
     skill("add", VECTOR / "vector-skill")
     assert (

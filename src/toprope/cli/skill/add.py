@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from toprope.base.errors import UsageError
-from toprope.base.text import one_line
+from toprope.base.text import one_line, printable
 from toprope.cli.output import at_terminal, echo, json_option, print_json
 from toprope.cli.skill import changes as report
 from toprope.cli.skill import options
@@ -47,9 +47,12 @@ def add(
     if only_list:
         _list(parsed, full_depth, as_json)
         return
+    scope = options.one_scope(user, project)
+    if elsewhere := options.lock_elsewhere(scope):
+        _agree_to_second_lock(elsewhere, project or yes or everything, as_json)
     changes = adding.add(
         parsed,
-        options.one_scope(user, project),
+        scope,
         names=names,
         agents=agents or (["*"] if everything else []),
         copy=copy,
@@ -62,6 +65,13 @@ def add(
     else:
         report.show(changes, "installed")
     report.show_notes(changes, {})
+
+
+def _agree_to_second_lock(elsewhere: str, agreed: bool, as_json: bool) -> None:
+    if agreed:
+        echo(f"note: {elsewhere} Starting a second one here.", err=True)
+    elif as_json or not at_terminal() or not click.confirm(printable(f"{elsewhere}\nStart a second one here?")):
+        raise UsageError(elsewhere, "Run this in that folder, or with -p to start a second lock here.")
 
 
 def _list(source: Source, full_depth: bool, as_json: bool) -> None:

@@ -28,6 +28,8 @@ def list_skills(user: bool, project: bool, agents: tuple[str, ...], as_json: boo
         echo("\n".join(_described(skill, loader.contested(skill.name)) for _, skill in found))
     else:
         echo(f"There are no {scopes[0].name} skills." + ("" if user else " For the user's own, add -g."))
+    if not any(skill.entry for _, skill in found) and (elsewhere := options.lock_elsewhere(scopes[0])):
+        echo(f"note: {elsewhere}", err=True)
 
 
 def _is_for(scope: Scope, skill: Installed, agents: tuple[str, ...]) -> bool:

@@ -43,7 +43,8 @@ def update(
 
     in_project = any(Scope.project(folder).lock_file.exists() for folder in upwards(Path.cwd()))
     user = user or not (project or in_project)
-    outcomes = [updating.update(scope, names, force=force, agree=agree) for scope in options.scopes(user, project)]
+    scopes = options.locked_scopes(user, project)
+    outcomes = [updating.update(scope, names, force=force, agree=agree) for scope in scopes]
     return _report(outcomes, "outdated" if dry_run else "updated", as_json)
 
 
@@ -59,7 +60,8 @@ def restore(
     names: tuple[str, ...], user: bool, project: bool, agents: tuple[str, ...], yes: bool, force: bool, as_json: bool
 ) -> int:
     """Install exactly what the lock pins, for every agent that it lists."""
-    outcomes = [updating.restore(scope, names, agents=agents, force=force) for scope in options.scopes(user, project)]
+    scopes = options.locked_scopes(user, project)
+    outcomes = [updating.restore(scope, names, agents=agents, force=force) for scope in scopes]
     return _report(outcomes, "restored", as_json)
 
 
@@ -85,7 +87,7 @@ def remove(
     as_json: bool,
 ) -> int:
     """Uninstall skills that the lock lists."""
-    scope = options.one_scope(user, project)
+    scope = options.at_its_lock(options.one_scope(user, project))
     if everything == bool(names + more):
         raise UsageError("Name the skills to remove, or give --all alone.", f"See `toprope skill list{scope.flag}`.")
     changes = removing.remove(scope, names + more or ["*"], agents=agents, force=force)
@@ -111,7 +113,7 @@ def _report(outcomes: list[Outcome], done: str, as_json: bool) -> int:
 @json_option
 def check(user: bool, project: bool, as_json: bool) -> int:
     """Compare the installed skills with the lock, and change nothing."""
-    scopes = options.scopes(user, project)
+    scopes = options.locked_scopes(user, project)
     found = [(scope, item) for scope in scopes for item in drift(scope)]
     count = sum(len(Lock(scope).entries) for scope in scopes)
     if as_json:

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from toprope.base.errors import UsageError
+from toprope.base.paths import upwards
 from toprope.skills.install.scope import Scope
 
 _GREEDY = ("-a", "--agent", "-s", "--skill")
@@ -41,6 +43,28 @@ def one_scope(user: bool, project: bool) -> Scope:
     if user and project:
         raise click.UsageError("Give -g or -p, not both.", click.get_current_context())
     return scopes(user, project)[0]
+
+
+def lock_elsewhere(scope: Scope) -> str:
+    """Says so if this folder has no lock, and one above it in the same repository has."""
+    if scope.is_user or scope.lock_file.exists():
+        return ""
+    from toprope.skills.checkout import checkout_around
+
+    top = checkout_around(scope.base)
+    locks = (folder / scope.lock_file.name for folder in upwards(scope.base) if top and folder.is_relative_to(top))
+    lock = next(filter(Path.exists, locks), None)
+    return f"This folder has no {lock.name}. The project's is {lock}." if lock else ""
+
+
+def at_its_lock(scope: Scope) -> Scope:
+    if elsewhere := lock_elsewhere(scope):
+        raise UsageError(elsewhere, "Run this in that folder, or with -g for the user's skills.")
+    return scope
+
+
+def locked_scopes(user: bool, project: bool) -> list[Scope]:
+    return list(map(at_its_lock, scopes(user, project)))
 
 
 def shown(path: Path) -> str:

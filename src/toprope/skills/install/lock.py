@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -30,9 +31,16 @@ class Lock:
             return list(self.entries)
         spelled = {name.lower(): name for name in self.entries}
         if unknown := next((name for name in names if name.lower() not in spelled), None):
-            hint = f"Only what it lists is ever changed. See `toprope skill list{self.scope.flag}`."
-            raise UsageError(f"{self.file} has no skill `{unknown}`.", hint)
+            raise self._lacks(unknown)
         return list(dict.fromkeys(name if name in self.entries else spelled[name.lower()] for name in names))
+
+    def _lacks(self, name: str) -> UsageError:
+        lacking = self.file if self.file.exists() else f"{self.file.parent} has no {self.file.name}, so it"
+        hint = f"Only what a lock lists is ever changed. See `toprope skill list{self.scope.flag}`."
+        with suppress(UsageError):
+            if name.lower() in map(str.lower, Lock(Scope.user()).entries):
+                hint = "It is installed for the user: add -g."
+        return UsageError(f"{lacking} has no skill `{name}`.", hint)
 
     def text_with(self, changed: dict[str, Entry | None]) -> str:
         skills = {name: entry for name, entry in (self.entries | changed).items() if entry is not None}
