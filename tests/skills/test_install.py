@@ -275,3 +275,15 @@ def test_list_says_which_copy_each_harness_loads(user, skill, source):
     assert (mine["agents"], mine["source"]) == (["Claude Code"], None)
     assert "claude loads the global copy, ~/.claude/skills/beta" in skill("ls", "-g").stdout
     assert [row["name"] for row in skill("list", "-a", "codex", "--json").json] == ["alpha", "beta"]
+
+
+def test_in_the_home_folder_no_skill_contests_itself(user, skill, source):
+    skill("add", source, "-y", "-g", *BOTH)
+    assert [row["loads"] for row in skill("list", "-g", "--json", cwd=user.home).json] == [{}, {}]
+
+
+def test_the_audit_needs_no_git(user, skill, source):
+    skill("add", source, "-y")
+    before = contents(user.cwd)
+    assert [row["name"] for row in skill("audit", "--json").json["skills"]] == ["alpha", "beta"]
+    assert contents(user.cwd) == before

@@ -21,9 +21,9 @@ def audit(as_json: bool) -> None:
     """Show what each skill of this project costs and does, and which to retire. It deletes nothing."""
     from toprope.cli.show import columns
     from toprope.flows.capture import audit as auditing
-    from toprope.vcs.workspace import Workspace
+    from toprope.project.topology import workspace_at
 
-    entries, sessions = auditing.audit(Workspace.at(Path.cwd()).root)
+    entries, sessions = auditing.audit(workspace_at(Path.cwd(), anywhere=True).root)
     candidates = [entry for entry in entries if entry.retire_because]
     if as_json:
         print_json({"sessions": sessions, "skills": entries, "candidates": [entry.name for entry in candidates]})

@@ -39,11 +39,17 @@ class Loader:
 
     @cached_property
     def _in_both(self) -> set[str]:
-        users = self._names_in("global")
-        return users and users & self._names_in("project")
+        users, own = self._folders("global"), self._folders("project")
+        if not (both := (names := self._names_in(users)) and names & self._names_in(own)):
+            return both
+        # In the home folder, the project's folders are the user's.
+        real = set(map(os.path.realpath, users))
+        return both & self._names_in([folder for folder in own if os.path.realpath(folder) not in real])
 
-    def _names_in(self, wanted: str) -> set[str]:
-        folders = [folder for search in self._searches.values() for scope, folder in search if scope == wanted]
+    def _folders(self, wanted: str) -> list[Path]:
+        return [folder for search in self._searches.values() for scope, folder in search if scope == wanted]
+
+    def _names_in(self, folders: list[Path]) -> set[str]:
         return {name for folder in folders for name in self._named(folder)}
 
     def _load(self, harness: str, name: str) -> Load | None:
