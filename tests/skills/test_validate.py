@@ -81,6 +81,37 @@ def test_a_tree_is_searched_for_skills_and_their_names_compared(user, skill):
     ]
 
 
+def test_a_link_named_skills_is_followed_once_and_a_dangling_one_is_told(user, skill):
+    user.write("ext/broken/SKILL.md", "No frontmatter.")
+    write_skill(user, "tree/skills/own")
+    user.sh(
+        "mkdir .claude .agents .pi; ln -s ../../ext .claude/skills; ln -s ../../ext .pi/skills", cwd=user.cwd / "tree"
+    )
+    user.sh("ln -s ../skills tree/.agents/skills; ln -s ../tree ext/skills; ln -s .. ext/broken/skills")
+    user.sh("ln -s gone tree/skills/lost; ln -s loop tree/skills/loop; ln -s gone tree/unrelated")
+    report = skill("validate", "tree", "--json", expect=1).json
+    assert [(issue["file"], issue["rule"], issue["severity"]) for issue in issues(report)] == [
+        ("tree/.claude/skills/broken/SKILL.md", "frontmatter-missing", "error"),
+        ("tree/skills/loop", "link-dead", "warning"),
+        ("tree/skills/lost", "link-dead", "warning"),
+    ]
+    assert [row["root"] for row in report["skills"] if row["name"]] == [str(user.cwd / "tree/skills/own")]
+
+
+def test_without_a_manifest_the_content_says_what_is_a_skill(user, skill):
+    write_skill(user, "x/good")
+    user.write("x/low/skill.md", manifest("low"))
+    skill("new", "wip", cwd=user.cwd / "x")
+    user.write("spec.md", "# Our product\n\n## Intent\n\nTo sell.\n")
+    user.write("skill.md", "# On skill\n")
+    report = skill("validate", "--json", expect=1).json
+    assert [Path(row["root"]).name for row in report["skills"]] == ["good", "low", "wip"]
+    assert "at or above" in skill("status", "x", expect=1).stderr
+    assert "[!] spec.md" in skill("status", user.write("x/wip/notes/a.txt", "").parent).stdout
+    user.write("named/spec.md", "Anything.")
+    assert "spec-title" in skill("validate", "named", expect=1).stdout
+
+
 def test_a_wide_tree_is_searched_in_parts_and_reported_in_order(user, skill):
     roots = [f"tree/{number:03}/{'deeper/' * (number % 3)}s{number}" for number in range(450)]
     roots.insert(1, "tree/000/s0/nested")

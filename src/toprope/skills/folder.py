@@ -12,6 +12,8 @@ from toprope.skills.manifest import Manifest
 from toprope.skills.rules import Problems
 
 UNSEARCHED = {".git", "node_modules", "__pycache__", ".venv"}
+VIRTUALENV_SIGN = "pyvenv.cfg"
+_OTHERS = (MANIFEST, VIRTUALENV_SIGN)
 
 
 def check_folder(root: Folder, manifest: Manifest, problems: Problems) -> None:
@@ -33,7 +35,7 @@ def _files(folder: Folder, without: str = "") -> Iterator[os.DirEntry[str]]:
             continue
         if not entry.is_dir(follow_symlinks=False):
             yield entry
-        elif name not in UNSEARCHED and MANIFEST not in (inner := listed(entry.path)).entries:
+        elif name not in UNSEARCHED and (inner := listed(entry.path)).entries.keys().isdisjoint(_OTHERS):
             yield from _files(inner)
 
 

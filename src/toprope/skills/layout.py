@@ -17,6 +17,8 @@ CASES, FIXTURES = "evals/cases", "evals/fixtures"
 LEGACY_SPECS = ("SPEC.md", "spec.yaml")
 BOM = "\ufeff"
 
+_SPEC_SECTION = r"(?m)^ {0,3}(?:## +)?(intent|triggers|behaviou?rs)[ #]*$"
+
 
 class Folder(NamedTuple):
     """A folder, listed once. Its path is a string because making a Path takes as long as reading a small file."""
@@ -39,21 +41,45 @@ def listed(path: str) -> Folder:
         return Folder(path, {})
 
 
-def is_skill(folder: Path) -> bool:
-    return not {MANIFEST, SPEC}.isdisjoint(names_in(folder))
+def leads_back(link: str) -> bool:
+    """Whether a link leads to a folder that holds it, or that holds any on the way to it."""
+    target = os.path.realpath(link)
+    return any(Path(os.path.realpath(parent)).is_relative_to(target) for parent in Path(link).parents)
+
+
+def is_skill(folder: Folder, is_named: bool = False) -> bool:
+    """A spec.md or a skill.md may be any other document, so its content decides where its place does not."""
+    if MANIFEST in folder.entries:
+        return True
+    if not (files := [entry for name, entry in folder.entries.items() if name == SPEC or name.lower() == "skill.md"]):
+        return False
+    return is_named or os.path.dirname(folder.path).endswith("/skills") or any(map(_starts_a_skill, files))
+
+
+def _starts_a_skill(file: os.DirEntry[str]) -> bool:
+    if not (text := read(file.path, Problems())):
+        return False
+    if file.name == SPEC:
+        return len(set(re.findall(_SPEC_SECTION, text.plain.lower()))) > 1
+    return text.plain.lstrip().startswith("---")
 
 
 def nearest_root(path: Path) -> Path | None:
-    """The nearest folder at or above the path that holds SKILL.md or spec.md."""
+    """The nearest folder at or above the path that holds SKILL.md or a skill's spec.md."""
     if not os.path.lexists(path):
         raise UsageError(f"{path} does not exist.", "Give a skill's folder, or a file in it.")
-    return next(filter(is_skill, upwards(Path(os.path.abspath(path)))), None)
+    start = Path(os.path.abspath(path))
+    for above in upwards(start):
+        folder, is_named = listed(str(above)), start in (above, above / SPEC)
+        if not {MANIFEST, SPEC}.isdisjoint(folder.entries) and is_skill(folder, is_named):
+            return above
+    return None
 
 
 def find_root(path: Path) -> Path:
     if root := nearest_root(path):
         return root
-    message = f"There is no {MANIFEST} or {SPEC} at or above {os.path.abspath(path)}."
+    message = f"There is no {MANIFEST}, or {SPEC} of a skill, at or above {os.path.abspath(path)}."
     raise UsageError(message, "Give a skill's folder, or start one with `toprope skill new NAME`.")
 
 

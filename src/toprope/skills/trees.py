@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from toprope.base.forking import FULL_LOAD, forked_map
 from toprope.skills.layout import MANIFEST, Folder, read
 from toprope.skills.rules import Problem, Problems
-from toprope.skills.searching import divide, skills_in
+from toprope.skills.searching import Search
 from toprope.skills.validation import validate_folder
 
 
@@ -29,7 +29,8 @@ class Report(NamedTuple):
 
 
 def validate_all(paths: Sequence[Path]) -> list[Report]:
-    by_part = forked_map(lambda part: list(map(_row, skills_in(part))), divide(paths, FULL_LOAD))
+    search = Search(paths)
+    by_part = forked_map(lambda part: list(map(_row, search.skills_in(part))), search.divide(FULL_LOAD))
     rows = (row for found in by_part for row in found)
     reports = _each_once([Report(Problems(map(Problem._make, problems)), *rest) for problems, *rest in rows])
     _check_names([report for report in reports if report.name])
@@ -49,8 +50,9 @@ def _each_once(reports: list[Report]) -> list[Report]:
     names = Counter(report.name for report in reports)
     kept: dict[object, Report] = {}
     for report in reports:
-        identity = os.stat(report.root)[1:3] if names[report.name] > 1 else report.root  # Its inode and device.
-        if identity not in kept or not os.path.islink(report.root):
+        may_repeat = names[report.name] > 1 and (report.name or os.path.exists(report.root))
+        identity = os.stat(report.root)[1:3] if may_repeat else report.root  # Its inode and device.
+        if identity not in kept or os.path.islink(kept[identity].root):
             kept[identity] = report
     return list(kept.values())
 

@@ -69,6 +69,8 @@ def _manifest(root: Folder, problems: Problems) -> Manifest | None:
     if MANIFEST not in root.entries:
         if miscased := next((entry for name, entry in root.entries.items() if name.lower() == MANIFEST.lower()), None):
             problems.add("file-name-case", miscased.path, 1, f"harnesses look for {MANIFEST}, not {miscased.name}.")
+        elif not os.path.exists(root.path) and os.path.islink(root.path):
+            problems.add("link-dead", root.path, 1, "this symbolic link leads nowhere.", "Correct it, or delete it.")
         else:
             problems.add("skill-missing", Path(root.path, MANIFEST), 1, f"there is no {MANIFEST} yet.")
         return None

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from toprope.base.errors import TopropeError
 from toprope.base.paths import upwards
+from toprope.skills.layout import leads_back
 
 MAX_FILES, MAX_MEGABYTES, MAX_DEPTH = 20_000, 200, 40
 
@@ -105,8 +106,7 @@ class _Reader:
     def _may_follow(self, link: str) -> bool:
         target = Path(os.path.realpath(link))
         inside = target.is_relative_to(self.root) and ".git" not in target.relative_to(self.root).parts
-        above = (Path(os.path.realpath(parent)) for parent in Path(link).parents)
-        return inside and os.path.exists(link) and not any(parent.is_relative_to(target) for parent in above)
+        return inside and os.path.exists(link) and not leads_back(link)
 
     def _count(self, name: str, size: int) -> None:
         self.entries, self.size = self.entries + 1, self.size + size
