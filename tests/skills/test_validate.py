@@ -157,6 +157,19 @@ def test_fix_changes_no_other_byte(user, skill):
     assert (contents(user.cwd / "tree"), os.stat(file).st_mode & 0o777) == (wanted, 0o640)
 
 
+def test_fix_leaves_unclosed_lists_virtualenvs_and_ignored_files_alone(user, skill):
+    user.cwd = user.write("project/.gitignore", "/vendor/\n").parent
+    user.git("init")
+    write_skill(user, "list", extra="allowed-tools: [Read, Write\n")
+    write_skill(user, "map", extra="metadata: {a: 1\n")
+    user.write("venv/pyvenv.cfg", "")
+    for folder in ("hint", "venv/lib/packaged", "vendor/theirs"):
+        write_skill(user, folder, extra="argument-hint: [a] [b]\n")
+    done = skill("validate", "--fix", "--json", expect=1)
+    assert done.json["fixed"] == ["hint/SKILL.md"] and "git ignores it" in done.stderr and "venv" not in done.output
+    assert skill("validate", "vendor", "--fix", "--json").json["fixed"] == ["vendor/theirs/SKILL.md"]
+
+
 def test_a_bom_changes_no_result_and_gets_a_note(user, skill):
     user.write("x/SKILL.md", manifest("x"))
     clean = skill("validate", "--strict", "--json")

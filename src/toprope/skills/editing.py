@@ -14,6 +14,7 @@ from toprope.skills.rules import Problems
 
 # A top-level key, and a value that starts on its line, with any lines that continue it.
 _FIELD = r"(?m)^(?P<key>[\w-]+):[ \t]+(?P<value>\S(?:[^\n]*\S)?(?:\s*\n[ \t]+\S(?:[^\n]*\S)?)*)"
+_ALWAYS_TEXT = ("name", "description", "license", "compatibility", "when_to_use", "argument-hint")
 
 
 def rewrite(file: Path, edit: Callable[[str], str]) -> bool:
@@ -56,7 +57,8 @@ def mended(text: str) -> str:
 
 def _quoted_if_needed(field: re.Match[str]) -> str:
     value = field["value"]
-    if value[0] in "|>#" or not _needs_quotes(field):
+    is_collection = value[0] in "[{" and field["key"] not in _ALWAYS_TEXT  # Quotes would hide a typo in one.
+    if value[0] in "|>#" or is_collection or not _needs_quotes(field):
         return field[0]
     # Single quotes fold lines as plain text does, and give no meaning to a backslash.
     quoted = f'"{value}"' if not {'"', "\\"} & set(value) else "'" + value.replace("'", "''") + "'"

@@ -28,8 +28,7 @@ def validate(paths: tuple[Path, ...], strict: bool, fix: bool, as_sarif: bool, a
     if as_sarif and as_json:
         raise click.UsageError("Give --sarif or --json, not both.", click.get_current_context())
     skills = trees.validate_all(paths := paths or (Path(),))
-    if fixed := [file for file in _fixable(skills) if editing.rewrite(file, editing.mended)] if fix else []:
-        echo("\n".join(f"Fixed {_shown(file)}" for file in fixed), err=True)
+    if fixed := _fix(_fixable(skills), paths) if fix else []:
         skills = trees.validate_all(paths)
     problems = [problem for skill in skills for problem in skill.problems]
     if as_sarif:
@@ -40,7 +39,7 @@ def validate(paths: tuple[Path, ...], strict: bool, fix: bool, as_sarif: bool, a
         print_json(_report(skills, strict) | {"fixed": [_shown(file) for file in fixed]})
     else:
         _show(problems)
-        echo(_summary(skills, problems))
+        echo(_summary(skills, problems, fixable=0 if fix else len(_fixable(skills))))
     _note_boms([_shown(Path(skill.root, MANIFEST)) for skill in skills if skill.has_bom])
     return int(not all(_passes(skill, strict) for skill in skills))
 
@@ -55,6 +54,20 @@ def _note_boms(files: list[str]) -> None:
 def _fixable(skills: list[Report]) -> list[Path]:
     files = dict.fromkeys(problem.file for skill in skills for problem in skill.problems if problem.rule in FIXABLE)
     return list(filter(editing.can_mend, files))
+
+
+def _fix(files: list[Path], named: tuple[Path, ...]) -> list[Path]:
+    """An ignored file is somebody else's, and git could not undo the edit."""
+    from toprope.skills.checkout import is_ignored
+
+    wanted, fixed = [path.resolve() for path in named if files and is_ignored(path)], []
+    for file in files:
+        if is_ignored(file) and not any(map(file.resolve().is_relative_to, wanted)):
+            echo(f"Left {_shown(file)} alone, since git ignores it. Name it to have it fixed.", err=True)
+        elif editing.rewrite(file, editing.mended):
+            echo(f"Fixed {_shown(file)}", err=True)
+            fixed.append(file)
+    return fixed
 
 
 def _passes(skill: Report, strict: bool) -> bool:
@@ -76,10 +89,9 @@ def _show(problems: list[Problem]) -> None:
     click.echo("".join(lines), nl=False)
 
 
-def _summary(skills: list[Report], problems: list[Problem]) -> str:
+def _summary(skills: list[Report], problems: list[Problem], fixable: int) -> str:
     errors = sum(problem.severity == "error" for problem in problems)
     counts = f"{plural(errors, 'error')}, {plural(len(problems) - errors, 'warning')}" if problems else "no problems"
-    fixable = len(_fixable(skills))
     offer = f" --fix can mend {plural(fixable, 'file')}." if fixable else ""
     return f"Checked {plural(len(skills), 'skill')}: {counts}.{offer}"
 
