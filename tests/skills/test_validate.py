@@ -61,6 +61,19 @@ def test_warnings_fail_only_when_strict_and_are_shown_in_text_and_sarif(user, sk
     assert result["ruleId"] in [rule["id"] for rule in run["tool"]["driver"]["rules"]]
 
 
+def test_errors_come_last_and_a_usual_hint_once(user, skill):
+    user.write("a/SKILL.md", "No frontmatter.")
+    write_skill(user, "b", body="[w](references\\\\r.md)\n[x](../gone.md)\n[y](../a/SKILL.md)\n")
+    lines = skill("validate", expect=1).stdout.splitlines()
+    assert [": ".join(line.split(": ")[:2]) for line in lines if line[0] != " "][:-1] == [
+        "b/SKILL.md:6: warning link-dead",
+        "b/SKILL.md:7: warning link-dead",
+        "b/SKILL.md:8: warning link-outside",
+        "a/SKILL.md:1: error frontmatter-missing",
+    ]
+    assert lines.count("    Correct the link, or add the file.") == 1
+
+
 def test_a_tree_is_searched_for_skills_and_their_names_compared(user, skill):
     for number in range(120):  # Enough to be shared between processes.
         write_skill(user, f"many/s{number}")

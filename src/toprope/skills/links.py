@@ -24,10 +24,10 @@ def check_links(manifest: str, texts: dict[str, Text], problems: Problems) -> No
         faults = {}
         for link, url in _local_links(text).items():
             target, exists = _resolve(link, _folder(file), root)
-            if not f"{target}/".startswith(root):
-                faults[url] = "link-outside", f"the link to `{link}` leaves the skill's folder."
-            elif not exists:
+            if not exists:
                 faults[url] = "link-dead", f"the link to `{link}` leads to no file."
+            elif not f"{target}/".startswith(root):
+                faults[url] = "link-outside", f"the link to `{link}` leaves the skill's folder."
             elif target in unvisited:
                 unvisited.remove(target)
                 queue.append(target)
@@ -82,4 +82,6 @@ def _target_lines(text: str) -> dict[str, int]:
 
 
 def _key(url: str) -> str:
-    return unquote(url).partition(" ")[0].partition(")")[0] if "%" in url or ")" in url else url
+    """The same as it was typed and as it was rendered, which drops a backslash that escapes."""
+    plain = unquote(url).partition(" ")[0].partition(")")[0] if "%" in url or ")" in url else url
+    return plain.replace("\\", "")

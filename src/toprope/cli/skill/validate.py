@@ -11,7 +11,7 @@ from toprope.base.text import one_line, plural, printable
 from toprope.cli.output import echo, json_option, print_json, styled
 from toprope.skills import editing, trees
 from toprope.skills.layout import MANIFEST
-from toprope.skills.rules import FIXABLE, Problem
+from toprope.skills.rules import FIXABLE, MENDS, Problem
 from toprope.skills.trees import Report
 
 _COLOURS = {"error": "red", "warning": "yellow"}
@@ -79,13 +79,19 @@ def _shown(path: str | Path) -> str:
 
 
 def _show(problems: list[Problem]) -> None:
+    """Errors come last, where the eye falls, and a rule's usual mend is given once."""
     severities = {severity: styled(severity, fg=colour) for severity, colour in _COLOURS.items()}
-    lines = []
-    for file, found in groupby(problems, lambda problem: problem.path):
+    lines, explained = [], set()
+    in_order = sorted(problems, key=lambda problem: problem.severity == "error")
+    for file, found in groupby(in_order, lambda problem: problem.path):
         place = printable(_shown(file))
         for problem in found:
-            said = f"{printable(problem.message)}\n    {printable(problem.hint)}"
+            said = printable(problem.message)
             lines.append(f"{place}:{problem.line}: {severities[problem.severity]} {problem.rule}: {said}\n")
+            if (problem.rule, problem.hint) not in explained:
+                lines.append(f"    {printable(problem.hint)}\n")
+            if problem.hint == MENDS[problem.rule]:
+                explained.add((problem.rule, problem.hint))
     click.echo("".join(lines), nl=False)
 
 
