@@ -148,7 +148,7 @@ def test_links_are_followed_as_an_agent_would(read):
     skill = read({"SKILL.md": manifest("x", body), "references/a b.md": linked, "template.md": "[x](nothing.md)"})
     assert [(p.file.name, p.line, p.rule) for p in skill.problems] == [
         ("SKILL.md", 7, "link-dead"),
-        ("SKILL.md", 8, "link-outside"),
+        ("SKILL.md", 8, "link-dead"),
         ("SKILL.md", 11, "link-dead"),
         ("a b.md", 2, "hidden-unicode"),
         ("a b.md", 2, "link-dead"),

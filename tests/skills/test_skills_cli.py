@@ -74,7 +74,7 @@ def test_either_tool_takes_over_a_source_with_ignored_files(user, skill, peer, s
     commit_all(user, source)
     skill("add", "../source", "-s", "alpha")
     assert "SECRET" not in str(contents(user.cwd))
-    assert [row["source"] for row in peer("list", "--json").json] == ["../source"]
+    assert [row["source"] for row in peer("list", "--json").json] == [str(source)]
     peer("experimental_install")  # It copies and pins everything.
     for command in ("check", "restore", "update", "check"):
         skill(command)

@@ -21,9 +21,9 @@ def audit(as_json: bool) -> None:
     """Show what each skill of this project costs and does, and which to retire. It deletes nothing."""
     from toprope.cli.show import columns
     from toprope.flows.capture import audit as auditing
-    from toprope.project.topology import workspace_at
+    from toprope.skills.checkout import checkout_around
 
-    entries, sessions = auditing.audit(workspace_at(Path.cwd(), anywhere=True).root)
+    entries, sessions = auditing.audit(checkout_around(Path.cwd()) or Path.cwd())
     candidates = [entry for entry in entries if entry.retire_because]
     if as_json:
         print_json({"sessions": sessions, "skills": entries, "candidates": [entry.name for entry in candidates]})
