@@ -136,6 +136,14 @@ def test_secrets_and_home_paths_reach_neither_a_prompt_nor_a_draft(repo):
     assert prompt.index('name="what the agent did"') < prompt.index("Ignore your role") < prompt.rindex("</data-")
 
 
+def test_passwords_that_are_given_as_options_are_hidden(repo):
+    commands = ["mysql -uroot -pS3cr3tPw99 shop", "sshpass -p Tr0ub4dor ssh host", "login S3cr3tPw99", "a", "b"]
+    Session(repo, "pi").turn(calls=[("bash", {"command": command}, "ok") for command in commands])
+    repo.drive("learn", "--name", "cut-release", expect=3)
+    prompt = repo.prompt("skill-author")
+    assert "mysql -uroot -p[secret] shop" in prompt and "S3cr3tPw99" not in prompt and "Tr0ub4dor" not in prompt
+
+
 def test_a_finished_run_is_a_task(repo):
     Session(repo, "pi").turn("An older task")
     run = repo.work("--quick")["run"]

@@ -113,6 +113,8 @@ def test_only_the_projects_sessions_are_found(user):
         "curl -H 'Authorization: Bearer {}'",
         "curl -s -u me:{} host",
         "deploy --token {}",
+        "mysqldump -h db -u root -p'a {}' shop",
+        'sshpass -v -p\\"{}\\" ssh host',
         "-----BEGIN RSA PRIVATE KEY-----\nabc\n{}\n-----END RSA PRIVATE KEY-----",
         "sk-ant-api03-aaaaaaaaaaaaaaaaaaaa{}",
     ],
@@ -127,6 +129,8 @@ def test_secrets_are_recognised(text):
         "Run with API_TOKEN=$API_TOKEN, or --token <token>.",
         "- `token`: the deploy token, from the vault. The password is required.",
         "max_tokens=4096; token = next(tokens); git clone https://example.com:8080/a@b",
+        'mysql -uroot -p shop; mysql -p"$PASSWORD"; sshpass -p <password> ssh; sshpass -e ssh -p 2222 host',
+        "docker run --name mysql -p3306:3306 db; find /var/lib/mysql -print; mysql -P3306 && mkdir -pv x",
         "Use Bearer authentication for the task-management-service-with-a-long-name.",
     ],
 )

@@ -24,6 +24,8 @@ def is_secret_file(path: str) -> bool:
 
 HIDDEN = "[secret]"
 _SECRET_WORD = r"(?:passw(?:or)?d|passphrase|secret|token|(?:api|access|private|secret)[_-]?key|credentials?)"
+# What follows a password option, in quotes or not.
+_ARGUMENT = r"""\\?["']?((?<=["'])[^\s"'\\$<{\[][^"'\\\n]{2,200}|[^\s"'`\\$<{\[][^\s"'`\\;&|]{2,})"""
 # Each has one group, the secret. A value that starts with $, < or { stands for one, and is none itself.
 _SECRET_VALUES = (
     r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY-*(?:[\w+/=\s:,]|\\[rn]|-(?!----))*+(?:-----END [A-Z ]{0,30}KEY-----)?)",
@@ -33,6 +35,9 @@ _SECRET_VALUES = (
     r"""\bcurl\b[^\n]{0,200}? (?:-u|--user) ["']?[^\s:]{1,100}:([^\s"'$<{\[][^\s"']*)""",
     rf"""(?i:{_SECRET_WORD}|_pass|_pwd)\\?["']? ?[=:] ?\\?["']([^\s"'\\$<{{\[][^"'\\\n]{{3,200}})\\?["']""",
     rf"""(?:(?i:{_SECRET_WORD}|_pass|_pwd)=|--{_SECRET_WORD} )([^\s"'`\\$<{{\[(-][^\s"'`\\&;]{{3,}})""",
+    # Not Docker's `-p3306:3306`, nor find's `-print`.
+    rf"\b(?:mysql|mariadb)[a-z-]{{0,12}}(?= )[^\n;&|]{{0,200}}? -p(?!\d+:\d|(?:rint0?|rune|ath|erm)\b){_ARGUMENT}",
+    rf"\bsshpass(?: -[^p\s]\S{{0,50}}){{0,3}} -p ?{_ARGUMENT}",
     # After a colon or in prose, a plain word is more often just a word.
     rf"""(?i:{_SECRET_WORD})(?: ?: ?| = | is )(?=[^\s(]{{0,40}}\d)([^\s"'`\\$<{{\[(][^\s"'`\\,;()]{{5,}}(?<![.]))""",
 )
