@@ -111,6 +111,19 @@ def test_an_update_shows_its_diff_and_can_be_restored(repo):
     assert repo.read(".claude/skills/cut-release/notes.md") == "kept" and not (repo.root / ".agents").exists()
 
 
+def test_an_update_to_a_pinned_skill_says_so_at_the_gate_and_afterwards(repo):
+    source = repo.write("../source/cut-release/SKILL.md", skill_text(body="1. Tag it."))
+    repo.toprope("skill", "add", "../source")
+    Session(repo, "pi").turn()
+    run = repo.drive("learn", "--name", "cut-release", expect=3)
+    pinned = "skills-lock.json pins this skill to ../source"
+    assert pinned in shown(run) and pinned in repo.read(run["gate"]["file"])
+    assert pinned in repo.toprope("approve").stdout
+    repo.write(source, repo.read(SKILL))
+    for command in ("update", "check"):
+        repo.toprope("skill", command)
+
+
 def test_secrets_and_home_paths_reach_neither_a_prompt_nor_a_draft(repo):
     secrets = ["ghp_" + "a1" * 18, "hunter2-open", "plain9value7inenv", "opaque-words"]
     calls = [

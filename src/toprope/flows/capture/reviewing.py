@@ -1,6 +1,7 @@
 """The save gate. The user edits one file, in which all below the scissors is for reading only."""
 
 import difflib
+from pathlib import Path
 from typing import Literal, cast
 
 from msgspec import Struct
@@ -10,7 +11,7 @@ from toprope.engine.context import Context
 from toprope.engine.gates import Awaiting, Choices, Gate, Section
 from toprope.engine.journal import Step
 from toprope.flows.capture.drafts import Draft
-from toprope.flows.capture.library import shown_path
+from toprope.flows.capture.library import pin_notes, shown_path
 from toprope.skills.layout import MANIFEST
 
 SCISSORS = "<!-- >8 Save to keep the skill, or leave without saving to discard it. From here on, nothing is kept. -->"
@@ -27,20 +28,25 @@ class Review(Struct):
 def review(context: Context, draft: Draft, faults: list[str]) -> Review:
     file = draft.workshop / MANIFEST
     proof = [draft.proof.section(draft.text, bool(draft.replaces))] if draft.proof else []
-    sections = [Section("Not saved", faults, "bad"), *proof, Section("Changes", _changes(draft))]
 
     def ask(step: Step) -> Review:
+        pinned = Section("Pinned", pin_notes(draft.destination, context.workspace.root), "warning")
+        sections = [Section("Not saved", faults, "bad"), pinned, *proof, Section("Changes", _changes(draft))]
         if not (step.state and file.exists()):
             below = "\n\n".join("\n".join([part.title, *part.lines]) for part in sections if part.lines)
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(f"{draft.text}\n{SCISSORS}\n\n{printable(below)}\n", encoding="utf-8")
         if not (answer := step.answer):
-            raise Awaiting(gate)
+            raise Awaiting(_gate(context, draft, sections, file))
         text = read_text(file).partition(SCISSORS[:12])[0].strip() + "\n"
         if answer.action == "revise":
             return Review("revise", text, answer.text)
         return Review("save" if answer.action == "approve" else cast(Choice, answer.text), text)
 
+    return context.awaited("save", ask, Review, (draft.files, draft.replaces))
+
+
+def _gate(context: Context, draft: Draft, sections: list[Section], file: Path) -> Gate:
     path = shown_path(draft.destination / MANIFEST, context.workspace.root)
     choices: Choices = {
         "approve": "save it, with any edits that you made to the draft's file",
@@ -48,7 +54,7 @@ def review(context: Context, draft: Draft, faults: list[str]) -> Review:
         "answer": "prove: measure it first; discard: keep nothing",
     }
     whole = [] if draft.replaces else draft.text.splitlines()
-    gate = Gate(
+    return Gate(
         "skill-draft",
         f"Save {path}?",
         choices,
@@ -56,7 +62,6 @@ def review(context: Context, draft: Draft, faults: list[str]) -> Review:
         options=["save", "prove", "discard"],
         details={"skill": draft.name, "path": path, "file": str(file), "proof": draft.proof and draft.proof.measures},
     )
-    return context.awaited("save", ask, Review, (draft.files, draft.replaces))
 
 
 def _changes(draft: Draft) -> list[str]:

@@ -9,7 +9,7 @@ from toprope.base.database import database
 from toprope.base.errors import UsageError
 from toprope.base.files import write_atomically
 from toprope.flows.capture.drafts import Draft
-from toprope.flows.capture.library import folder_for, shown_path
+from toprope.flows.capture.library import folder_for, pin_notes, shown_path
 from toprope.harness.places import PLACES
 from toprope.skills.layout import MANIFEST
 
@@ -24,6 +24,7 @@ def save(draft: Draft, root: Path, run: str) -> str:
         f'🧩 Skill "{draft.name}" {"updated" if draft.replaces else "created"}',
         shown_path(draft.destination / MANIFEST, root),
         _link_for_claude(draft.name, draft.destination, root),
+        *pin_notes(draft.destination, root),
         f"`toprope learn restore {draft.name}` brings back the version before." if draft.replaces else "",
     ]
     return "\n   ".join(filter(None, lines))
