@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 from support.evaluating import GREETS_WITH_SKILL, WITH_SKILL, first_trial
+from support.skills import contents
 
 
 def test_lift_comes_in_skillets_shape_with_an_interval_and_a_verdict(author):
@@ -67,6 +68,19 @@ def test_errors_are_counted_apart_and_reach_the_reports(author):
     assert "exit 1" in suite.find("testcase[@name='fail']/failure").text
     report = json.loads(author.read("ci/vitest.json"))
     assert (report["success"], report["numPassedTests"], report["numFailedTests"]) == (False, 1, 2)
+
+
+def test_a_report_replaces_only_an_earlier_one_of_its_kind(author):
+    author.agent()
+    author.case("package")
+    author.write("empty.html", "")
+    author.write("app/package.json", '{"name": "app"}')
+    for _ in range(2):
+        author.evaluate("--html", "empty.html", "--junit", "a.xml", "--report", "a.json", "--out", "out", "--fresh")
+    before = contents(author.cwd)
+    for flags in ("--html SKILL.md", "--report spec.md", "--junit a.json", "--report out/package.json", "--out app"):
+        assert "would overwrite" in author.evaluate(*flags.split(), expect=1).stderr
+    assert contents(author.cwd) == before and author.take_calls() == 2
 
 
 def test_min_lift_decides_the_exit_and_until_decided_stops_early(author):

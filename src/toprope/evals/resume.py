@@ -11,6 +11,7 @@ from toprope.evals.materials import GENERATOR
 from toprope.evals.records import Trial
 from toprope.evals.results import Record
 from toprope.evals.scheduler import Series
+from toprope.skills.cases import Case
 
 
 class CaseFile(Record):
@@ -22,9 +23,13 @@ class CaseFile(Record):
     baseline_trials: list[Trial] | None = None
 
 
+def case_file(folder: Path, case: Case) -> Path:
+    return folder / f"{case.id}.json"
+
+
 def read_trials(folder: Path, series: Series) -> list[Trial]:
     try:
-        file = decode((folder / f"{series.order.case.id}.json").read_bytes(), type=CaseFile)
+        file = decode(case_file(folder, series.order.case).read_bytes(), type=CaseFile)
     except (OSError, DecodeError, UnicodeDecodeError, RecursionError):
         return []
     return dict(zip(file.keys, (file.trials, file.baseline_trials or []), strict=False)).get(series.key, [])
@@ -40,4 +45,4 @@ def write_case(folder: Path, arms: Sequence[Series]) -> None:
         trials=trials[0],
         baseline_trials=trials[1] if trials[1:] else None,
     )
-    write_atomically(folder / f"{case.id}.json", format(encode(file)) + b"\n")
+    write_atomically(case_file(folder, case), format(encode(file)) + b"\n")

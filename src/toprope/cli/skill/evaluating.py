@@ -12,6 +12,7 @@ from toprope.base.text import printable
 from toprope.cli.main import INTERRUPTED
 from toprope.cli.output import at_terminal, echo, print_json
 from toprope.cli.skill import eval_output
+from toprope.evals import outputs
 from toprope.evals.dry import dry_run
 from toprope.evals.evaluation import Evaluation, Options, select_cases
 from toprope.evals.records import Confinement, Rig
@@ -83,7 +84,7 @@ def _evaluate(request: Request, settings: Settings, skill: Skill, rig: Rig, case
     if request.triggers and rig.agent and rig.agent.command:
         raise UsageError("A custom harness does not say when it loads a skill.", "Pick another with --harness.")
     _require_trust(skill, rig, request.trust)
-    _make_folders(request)
+    _prepare_outputs(request, cases)
     options = dataclasses.replace(request.options, concurrency=request.options.concurrency or settings.concurrency)
     evaluation = Evaluation(skill, rig, cases, options)
     with eval_output.progress() as progress, suppress(KeyboardInterrupt):
@@ -111,11 +112,12 @@ def _require_trust(skill: Skill, rig: Rig, granted: bool) -> None:
         consents.give(untrusted)
 
 
-def _make_folders(request: Request) -> None:
-    """Now, so that a path which cannot be written is found before any trial is paid for."""
-    files = (request.html, request.junit, request.report)
-    for folder in filter(None, (request.options.out, *(file.parent for file in files if file))):
-        folder.mkdir(parents=True, exist_ok=True)
+def _prepare_outputs(request: Request, cases: list[Case]) -> None:
+    for option, file in (("--html", request.html), ("--junit", request.junit), ("--report", request.report)):
+        if file:
+            outputs.prepare_report(option, file)
+    if request.options.out:
+        outputs.prepare_out(request.options.out, cases)
 
 
 def _write_reports(request: Request, results: Results, cases: list[Case]) -> None:
