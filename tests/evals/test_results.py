@@ -138,10 +138,32 @@ def test_a_dry_run_needs_no_agent_and_fails_on_vacuous_and_mistyped_cases(author
     assert "yntax error" in syntax["error"]
 
 
+def test_without_a_harness_of_its_own_it_takes_the_configs_once_that_is_trusted(author):
+    def harness(*flags):
+        return author.toprope("skill", "eval", "--json", *flags).json["summary"]["harness"]
+
+    author.case(checks=[{"shell": "true"}])
+    author.git("init", "..")
+    author.write(author.home / ".config/toprope/config.yaml", "harness: {name: own, command: cat}")
+    assert harness() == "own"
+    config = author.write("../.toprope/config.yaml", "harness: {name: theirs, command: cat -u}")
+    assert "asks to run `cat -u`" in author.toprope("skill", "eval", expect=1).stderr
+    assert harness("--trust") == harness() == "theirs"
+    assert author.toprope("trust", "--list", "--json").json["untrusted"] == ["agent: cat -u"]
+    author.write(config, "harness: {name: other, command: cat -v}")
+    author.toprope("trust")
+    assert harness() == "other"
+    author.write(config, "harness: pi:small")
+    assert "`pi` is not on PATH" in author.evaluate(expect=1).stderr
+    author.agent()
+    assert harness("--trust") == "scripted"
+
+
 @pytest.mark.parametrize(
     ("settings", "flags", "message"),
     [
         ("", [], "No agent CLI is on PATH"),
+        ("", ["--harness", "claud"], "gemini, or a custom"),
         ("", ["--trials", "0"], "--trials"),
         ("", ["--min-lift", "20"], "20% or as 0.2"),
         ("", ["--against", ""], "--against is empty"),

@@ -12,10 +12,12 @@ from toprope.base.errors import UsageError
 from toprope.base.paths import upwards
 from toprope.base.text import read_text
 from toprope.base.yaml import Document
+from toprope.engine.launch import Launch
 from toprope.evals.records import DEFAULT_SKILL_DIR, Confinement, Rig
 from toprope.harness.job import Agent
 from toprope.harness.registry import BUILT_IN, installed_agent, parse_agent
 from toprope.project.config import Effort, Text
+from toprope.project.loading import Project
 from toprope.skills.checkout import checkout_around
 
 FILE_NAME = ".skillet.yaml"
@@ -47,7 +49,7 @@ class Settings(Struct):
     def agent(self, harness: str | None = None, effort: str | None = None) -> Agent:
         chosen, effort = harness or self.harness, effort or self.effort
         if not isinstance(chosen, CustomHarness):
-            agent = parse_agent(chosen) if chosen else installed_agent()
+            agent = parse_agent(chosen, BUILT_IN) if chosen else installed_agent()
             if agent.harness not in BUILT_IN:
                 raise UsageError(f"`{agent.harness}` cannot run trials.", f"Use one of {', '.join(BUILT_IN)}.")
             return replace(agent, effort=effort or "low")
@@ -81,6 +83,14 @@ def load_settings(root: Path) -> tuple[Settings, list[str]]:
     document = Document(read_text(file), str(file))
     warnings = _drop_unknown(document, document.data, Settings, ())
     return convert(conform(document, Settings), Settings, strict=False), warnings
+
+
+def builders_harness(project: Project) -> str | CustomHarness | None:
+    """The agent that does the project's work, unless that is the chat's own, which cannot run trials."""
+    agent = Launch({}, project.root, project, writes=False).agent_for("builder")
+    if agent.command:
+        return CustomHarness(agent.command, agent.harness)
+    return None if agent.harness == "host" else f"{agent.harness}:{agent.model or ''}"
 
 
 def _drop_unknown(document: Document, data: object, struct: Any, place: tuple[str, ...]) -> list[str]:

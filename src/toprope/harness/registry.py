@@ -17,13 +17,11 @@ def harness_for(agent: Agent) -> type[Harness]:
     return harness
 
 
-def parse_agent(text: str) -> Agent:
-    """Reads `NAME` or `NAME:MODEL`."""
+def parse_agent(text: str, offered: tuple[str, ...] = (*BUILT_IN, "host")) -> Agent:
+    """Reads `NAME` or `NAME:MODEL`. After a mistake, the `offered` names are suggested."""
     name, _, model = (part.strip() for part in text.partition(":"))
     if name.lower() not in (*BUILT_IN, "host"):
-        raise UsageError(
-            f"Unknown harness `{name}`.", f"Use one of {', '.join(BUILT_IN)}, host, or a custom `command`."
-        )
+        raise UsageError(f"Unknown harness `{name}`.", f"Use one of {', '.join(offered)}, or a custom `command`.")
     return Agent(name.lower(), model or None)
 
 

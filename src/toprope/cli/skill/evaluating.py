@@ -17,9 +17,11 @@ from toprope.evals.dry import dry_run
 from toprope.evals.evaluation import Evaluation, Options, select_cases
 from toprope.evals.records import Confinement, Rig
 from toprope.evals.results import Results
-from toprope.evals.settings import FILE_NAME, Settings, load_settings
+from toprope.evals.settings import FILE_NAME, CustomHarness, Settings, builders_harness, load_settings
 from toprope.evals.triggers import trigger_cases
 from toprope.project.consent import Consents
+from toprope.project.loading import find_config, load_project
+from toprope.project.topology import workspace_at
 from toprope.skills.cases import Case
 from toprope.skills.checkout import checkout_around
 from toprope.skills.layout import MANIFEST, find_root
@@ -62,11 +64,27 @@ def run(request: Request) -> int:
     settings, warnings = load_settings(root)
     for warning in warnings:
         echo(f"warning: {warning}", err=True)
+    if not (request.dry or request.harness or settings.harness):
+        settings.harness = _configured_harness(root, request.trust)
     rig = settings.rig(root, None if request.dry else settings.agent(request.harness, request.effort), request.sandbox)
     skill = load_valid(root)
     listed = trigger_cases(skill, request.trigger_file) if request.triggers else skill.cases
     cases = select_cases(listed, request.case, request.behavior)
     return _dry(request, skill, rig, cases) if request.dry else _evaluate(request, settings, skill, rig, cases)
+
+
+def _configured_harness(root: Path, granted: bool) -> str | CustomHarness | None:
+    """From Toprope's config: that of the skill's project or, if it has none, of the current folder."""
+    directory = root if find_config(root) else Path.cwd()
+    project = load_project(directory, checkout_around(directory) or directory)
+    harness = builders_harness(project)
+    if isinstance(harness, CustomHarness) and (command := f"agent: {harness.command}") in project.commands:
+        consents = Consents(workspace_at(Path(project.root), anywhere=True).identity, "command")
+        if consents.missing([command]):
+            # Kept apart, since an agent may pass --trust here, and must not trust the command for runs.
+            message = f"{project.file} asks to run `{harness.command}` as the agent."
+            _ask_consent(consents, [f"eval: run {harness.command}"], message, granted)
+    return harness
 
 
 def _dry(request: Request, skill: Skill, rig: Rig, cases: list[Case]) -> int:
@@ -104,11 +122,15 @@ def _require_trust(skill: Skill, rig: Rig, granted: bool) -> None:
     if not rig.shared or rig.confinement == "none":
         return
     identity = Workspace.at(skill.root).identity if checkout_around(skill.root) else str(skill.root.resolve())
-    consents = Consents(identity, "command")
-    if untrusted := consents.missing(f"eval: read and write {path}" for path in rig.shared):
-        message = f"{FILE_NAME} asks that trials may read and write {', '.join(rig.shared)}."
+    message = f"{FILE_NAME} asks that trials may read and write {', '.join(rig.shared)}."
+    texts = [f"eval: read and write {path}" for path in rig.shared]
+    _ask_consent(Consents(identity, "command"), texts, message, granted)
+
+
+def _ask_consent(consents: Consents, texts: list[str], message: str, granted: bool) -> None:
+    if untrusted := consents.missing(texts):
         if not (granted or (at_terminal() and click.confirm(printable(f"{message} Allow it?"), err=True))):
-            raise UsageError(message, "If you trust this skill and its cases, run the command again with --trust.")
+            raise UsageError(message, "If you trust that, and this skill's cases, run the command again with --trust.")
         consents.give(untrusted)
 
 
