@@ -83,6 +83,16 @@ def test_a_report_replaces_only_an_earlier_one_of_its_kind(author):
     assert contents(author.cwd) == before and author.take_calls() == 2
 
 
+def test_a_cases_file_runs_that_case_and_one_in_a_subfolder_is_told(author):
+    author.agent()
+    for name in ("a", "b", "more/c"):
+        author.case(name)
+    assert [case["id"] for case in author.results("evals/cases/a.yaml")["cases"]] == ["a"]
+    assert "is not a case" in author.evaluate("evals/cases/more/c.yaml", expect=1).stderr
+    (issue,) = author.toprope("skill", "validate", "--json").json["cases"]
+    assert (issue["file"], issue["severity"]) == ("evals/cases/more/c.yaml", "warning")
+
+
 def test_min_lift_decides_the_exit_and_until_decided_stops_early(author):
     author.agent(f'[ "$2" = Hopeless ] && exit; {GREETS_WITH_SKILL}')
     author.case()
@@ -168,7 +178,7 @@ def test_without_a_harness_of_its_own_it_takes_the_configs_once_that_is_trusted(
         ("", ["--min-lift", "20"], "20% or as 0.2"),
         ("", ["--against", ""], "--against is empty"),
         ("harness: codex\nsandbox: {mount_auth: ~nobody-at-all/x}", [], "`codex` is not on PATH"),
-        ("harness: codex", ["--case", "helo"], "hello (greets)"),
+        ("harness: codex", ["--case", "helo"], "matches --case helo.The cases, with their behaviors: hello (greets)"),
         ("harness: {command: 'nothere {prompt}'}", [], "`nothere` cannot be run"),
         ("harness: {command: cat}\neffort: high", [], "takes no effort"),
         ("harness: {command: cat}", ["--triggers"], "does not say when it loads"),

@@ -109,3 +109,10 @@ def test_a_budget_is_not_pretended_where_cost_is_unknown(author):
     author.case(trials=5)
     assert "reports no cost" in author.evaluate("--max-usd", "1", "--concurrency", "1", expect=1).stdout
     assert author.take_calls() == 1
+
+
+def test_nothing_counts_as_stopped_if_every_trial_was_already_under_way(author):
+    author.agent()
+    author.case()
+    done = author.evaluate("--max-usd", "1", "--trials", "3")
+    assert "Stopped" not in done.output and "--max-usd had no effect" in done.stderr and author.take_calls() == 3

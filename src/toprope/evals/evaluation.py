@@ -61,7 +61,8 @@ def select_cases(cases: list[Case], case: str | None = None, behavior: str | Non
     if chosen := [each for each in cases if case in (None, each.id) and behavior in (None, each.behavior)]:
         return chosen
     listed = ", ".join(f"{each.id} ({each.behavior})" for each in cases[:30])
-    raise UsageError("No eval case matches --case and --behavior.", f"The cases, with their behaviors: {listed}.")
+    given = " ".join(f"--{flag} {id}" for flag, id in (("case", case), ("behavior", behavior)) if id is not None)
+    raise UsageError(f"No eval case matches {given}.", f"The cases, with their behaviors: {listed}.")
 
 
 class Evaluation:
@@ -75,6 +76,8 @@ class Evaluation:
         self.stopped: str | None = None
         self.interrupted = False
         self.spent_usd = 0.0
+        self.unpriced = False
+        """Whether the harness has left a valid trial's cost unsaid."""
         self.target: int | None = None
         """The trials that each case and arm should have after this round. None leaves it to the case."""
         self.done = self.planned = 0
@@ -185,14 +188,16 @@ class Evaluation:
         self.done, self.spent_usd = self.done + 1, self.spent_usd + trial.usd
         if trial.status != "error":
             store.save_trial(series.key, trial)
-            if self.options.max_usd is not None and trial.usage.usd is None:
-                self.stopped = "Stopped: this harness reports no cost, so --max-usd cannot be kept. Leave it out."
+            self.unpriced |= trial.usage.usd is None
         if not any(map(self._missing, arms := self.arms[series.order.case.id])):
             self._write_out(arms)
         self.progress(series, self.done, self.planned)
 
     def _may_spend(self) -> bool:
-        if (limit := self.options.max_usd) is not None and self.spent_usd >= limit:
+        """Asked only when there is a trial to start."""
+        if (limit := self.options.max_usd) is not None and self.unpriced:
+            self.stopped = "Stopped: this harness reports no cost, so --max-usd cannot be kept. Leave it out."
+        elif limit is not None and self.spent_usd >= limit:
             self.stopped = f"Stopped at --max-usd {limit:g}. The same command goes on from the trials that finished."
         return not self.stopped
 

@@ -1,6 +1,7 @@
 """Reads eval cases: one YAML file each, in evals/cases/."""
 
 import math
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -54,21 +55,32 @@ def _is_positive(value: Any) -> bool:
 
 
 def case_files(root: Path) -> list[Path]:
-    names = (name for name in names_in(root / CASES) if not name.startswith("."))
-    return [root / CASES / name for name in names if name.lower().endswith((".yaml", ".yml"))]
+    return [root / CASES / name for name in names_in(root / CASES) if _is_case(name)]
+
+
+def _is_case(name: str) -> bool:
+    return not name.startswith(".") and name.lower().endswith((".yaml", ".yml"))
 
 
 def read_cases(root: Path, problems: Problems | None = None, ids: list[str] | None = None) -> list[Case]:
     """The well-formed cases, in name order. Given the spec's `ids`, their behaviors are checked too."""
     problems = Problems() if problems is None else problems
     cases: dict[str, Case] = {}
-    for file in case_files(root):
-        if file.stem in cases:
+    for file in (root / CASES / name for name in names_in(root / CASES)):
+        if not _is_case(file.name):
+            _check_nested(file, problems)
+        elif file.stem in cases:
             problems.add("case-id-duplicate", file, 1, f"another file already has the id `{file.stem}`.")
         elif (document := _document(file, problems)) and (case := _case(file, document, problems)):
             cases[case.id] = case
             _check_references(root, case, document, problems, ids)
     return list(cases.values())
+
+
+def _check_nested(folder: Path, problems: Problems) -> None:
+    for parent, _, names in () if folder.name.startswith(".") else os.walk(folder):
+        for name in filter(_is_case, names):
+            problems.add("case-nested", Path(parent, name), 1, "a case in a subfolder is never run.")
 
 
 def _document(file: Path, problems: Problems) -> Document | None:

@@ -64,6 +64,7 @@ WARNINGS = {
     "spec-no-triggers": "Add `- **SHOULD** apply when ...` and `- **SHOULD NOT** apply when ...`.",
     "spec-wording": "State it as a requirement.",
     "spec-fence-unclosed": "Close the code fence.",
+    "case-nested": "Move it directly into evals/cases/.",
     "case-key-unknown": "Delete it; `toprope skill instructions evals` lists the fields.",
 }
 MENDS = ERRORS | WARNINGS

@@ -1,6 +1,7 @@
 """What `skill eval` does with its flags."""
 
 import dataclasses
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,9 +23,9 @@ from toprope.evals.triggers import trigger_cases
 from toprope.project.consent import Consents
 from toprope.project.loading import find_config, load_project
 from toprope.project.topology import workspace_at
-from toprope.skills.cases import Case
+from toprope.skills.cases import Case, case_files
 from toprope.skills.checkout import checkout_around
-from toprope.skills.layout import MANIFEST, find_root
+from toprope.skills.layout import CASES, MANIFEST, find_root
 from toprope.skills.validation import Skill, load_valid
 from toprope.vcs.workspace import Workspace
 
@@ -68,7 +69,7 @@ def run(request: Request) -> int:
         settings.harness = _configured_harness(root, request.trust)
     rig = settings.rig(root, None if request.dry else settings.agent(request.harness, request.effort), request.sandbox)
     skill = load_valid(root)
-    listed = trigger_cases(skill, request.trigger_file) if request.triggers else skill.cases
+    listed = trigger_cases(skill, request.trigger_file) if request.triggers else _cases_at(request.path, skill)
     cases = select_cases(listed, request.case, request.behavior)
     return _dry(request, skill, rig, cases) if request.dry else _evaluate(request, settings, skill, rig, cases)
 
@@ -85,6 +86,15 @@ def _configured_harness(root: Path, granted: bool) -> str | CustomHarness | None
             message = f"{project.file} asks to run `{harness.command}` as the agent."
             _ask_consent(consents, [f"eval: run {harness.command}"], message, granted)
     return harness
+
+
+def _cases_at(path: Path, skill: Skill) -> list[Case]:
+    """A case's file stands for that case, and any other path for them all."""
+    if not (path.is_file() and (file := Path(os.path.abspath(path))).is_relative_to(skill.root / CASES)):
+        return skill.cases
+    if file not in case_files(skill.root):
+        raise UsageError(f"{path} is not a case.", f"A case is a YAML file directly in {CASES}/.")
+    return [case for case in skill.cases if case.id == file.stem]
 
 
 def _dry(request: Request, skill: Skill, rig: Rig, cases: list[Case]) -> int:
@@ -111,6 +121,8 @@ def _evaluate(request: Request, settings: Settings, skill: Skill, rig: Rig, case
         return INTERRUPTED
     results = evaluation.results()
     print_json(results) if request.as_json else eval_output.print_results(results)
+    if options.max_usd and evaluation.unpriced and not evaluation.stopped:
+        echo("warning: this harness reports no cost, so --max-usd had no effect.", err=True)
     if request.verbose:
         eval_output.print_transcripts(results)
     _write_reports(request, results, cases)

@@ -121,7 +121,7 @@ def _report(skills: list[Report], strict: bool) -> dict[str, Any]:
 def _list_for(problem: Problem) -> str:
     if problem.rule in ("case-behavior", "case-fixture"):
         return "coverageIssues"
-    if problem.file.parts[-3:-1] == ("evals", "cases"):
+    if problem.rule == "case-nested" or problem.file.parts[-3:-1] == ("evals", "cases"):
         return "cases"
     return "spec" if problem.file.stem.lower() == "spec" else "skill"
 
