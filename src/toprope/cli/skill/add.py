@@ -6,13 +6,15 @@ import click
 
 from toprope.base.errors import UsageError
 from toprope.base.text import one_line, printable
-from toprope.cli.output import at_terminal, echo, json_option, print_json
+from toprope.cli.output import at_terminal, echo, json_option, print_json, width
 from toprope.cli.skill import changes as report
 from toprope.cli.skill import options
+from toprope.cli.skill.fitting import fitted
 from toprope.skills.install import adding
 from toprope.skills.install.discovery import Found, discover
 from toprope.skills.install.fetching import Fetcher
 from toprope.skills.install.sources import Source, parse_source
+from toprope.skills.rules import nearest
 
 
 @click.command(cls=options.GreedyCommand, epilog="Example: toprope skill add owner/repo@pdf -a claude-code codex")
@@ -87,9 +89,11 @@ def _list(source: Source, full_depth: bool, as_json: bool) -> None:
 
 
 def _show(skills: list[Found]) -> None:
-    width = max(len(found.name) for found in skills)
-    for number, found in enumerate(skills, 1):
-        echo(f"{number:>3}  {found.name:<{width}}  {one_line(found.description)}")
+    rows = [(f"{number:>3}  {found.name}", one_line(found.description)) for number, found in enumerate(skills, 1)]
+    column = max(len(label) for label, _ in rows) + 2
+    fits = all(column + len(about) <= width() for _, about in rows)
+    for label, about in rows:
+        echo(label.ljust(column) + about if fits else fitted(f"{label}\n       {about}", hang=0))
 
 
 def _ask(skills: list[Found], as_json: bool) -> list[Found]:
@@ -102,5 +106,7 @@ def _ask(skills: list[Found], as_json: bool) -> list[Found]:
         words = click.prompt("Which? Numbers, names or `all`").replace(",", " ").split()
         if words == ["all"]:
             return skills
-        if words and all(word in known for word in words):
+        if unknown := next((word for word in words if word not in known), None):
+            echo(fitted(f"There is no skill `{unknown}`. {nearest(unknown, list(known))}".rstrip()))
+        elif words:
             return list(dict.fromkeys(known[word] for word in words))

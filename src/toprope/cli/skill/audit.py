@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from toprope.base.text import plural
-from toprope.cli.output import echo, json_option, print_json
+from toprope.cli.output import echo, json_option, print_json, width
+from toprope.cli.skill.fitting import fitted
 
 if TYPE_CHECKING:
     from toprope.flows.capture.audit import Entry
@@ -19,7 +20,6 @@ HEADINGS = ["Skill", "Listed", "Loaded", "Uses", "Last used", "Last verdict", "N
 @json_option
 def audit(as_json: bool) -> None:
     """Show what each skill of this project costs and does, and which to retire. It deletes nothing."""
-    from toprope.cli.show import columns
     from toprope.flows.capture import audit as auditing
     from toprope.skills.checkout import checkout_around
 
@@ -28,19 +28,30 @@ def audit(as_json: bool) -> None:
     if as_json:
         print_json({"sessions": sessions, "skills": entries, "candidates": [entry.name for entry in candidates]})
     elif not entries:
-        echo("This project has no skills. `toprope learn` makes one from a finished task.")
+        echo(fitted("This project has no skills. `toprope learn` makes one from a finished task."))
     else:
-        heading, *rows = columns([HEADINGS, *map(_cells, entries)])
-        echo(heading, bold=True)
-        echo("\n".join(rows))
-        echo(
-            f"\nEstimated tokens: listed in every session ({sum(e.listing_tokens for e in entries):,} in all), and",
-            dim=True,
-        )
-        echo(f"loaded on each use. Uses are out of {plural(sessions, 'session')} on this machine.\n", dim=True)
+        _show_table(entries)
+        listed = sum(entry.listing_tokens for entry in entries)
+        key = f"Estimated tokens: listed in every session ({listed:,} in all), and loaded on each use."
+        echo(fitted(f"\n{key}\nUses are out of {plural(sessions, 'session')} on this machine.\n"), dim=True)
         echo("Candidates to retire" if candidates else "No skill is a candidate to retire.", bold=bool(candidates))
         for entry in candidates:
-            echo(f"  {entry.path}: {'; '.join(entry.retire_because)}")
+            echo(fitted(f"  {entry.path}: {'; '.join(entry.retire_because)}"))
+
+
+def _show_table(entries: "list[Entry]") -> None:
+    """Where it is too wide, as a paragraph for each skill."""
+    from toprope.cli.show import columns
+
+    heading, *rows = lines = columns([HEADINGS, *map(_cells, entries)])
+    if max(map(len, lines)) <= width():
+        echo(heading, bold=True)
+        echo("\n".join(rows))
+        return
+    for name, *cells in map(_cells, entries):
+        facts = [f"{title}: {cell}" for title, cell in zip(HEADINGS[1:], cells, strict=True) if cell]
+        echo(name, bold=True)
+        echo(fitted("\n".join(f"  {fact}" for fact in ["  ".join(facts[:3]), *facts[3:]])))
 
 
 def _cells(entry: "Entry") -> list[str]:

@@ -8,6 +8,7 @@ import click
 
 from toprope.base.text import duration, one_line, plural
 from toprope.cli.output import echo, styled
+from toprope.cli.skill.fitting import fitted
 from toprope.evals.dry import DryCase
 from toprope.evals.evaluation import Progress
 from toprope.evals.reports import wording
@@ -56,14 +57,14 @@ def print_results(results: Results) -> None:
     width = max(len(row.behavior or "") for row in results.behaviors) + 1
     echo("Behaviors:", bold=True)
     for row in results.behaviors:
-        click.echo(f"  {styled(f'{row.behavior}:'.ljust(width))} {_figures(row)}")
-    click.echo(f"{styled('Overall:', bold=True)} {_figures(results.overall)}\n")
+        click.echo(fitted(f"  {styled(f'{row.behavior}:'.ljust(width))} {_figures(row)}"))
+    click.echo(fitted(f"{styled('Overall:', bold=True)} {_figures(results.overall)}\n"))
     for name, totals in results.arms.items():
-        echo(f"{name.title()}: {wording.arm(totals)}")
+        echo(fitted(f"{name.title()}: {wording.arm(totals)}"))
     for note in wording.notes(results):
-        echo(note, dim=True)
+        echo(fitted(note), dim=True)
     for problem in results.problems:
-        echo(problem, fg="red")
+        echo(fitted(problem), fg="red")
 
 
 def _figures(row: Comparison) -> str:
@@ -87,7 +88,7 @@ def print_transcripts(results: Results) -> None:
 def print_dry(cases: list[DryCase]) -> None:
     width = max(len(case.id) for case in cases) + 1
     for case in cases:
-        echo(f"  {f'{case.id}:'.ljust(width)} {_dry_finding(case)}", fg=None if case.ok else "red")
+        echo(fitted(f"  {f'{case.id}:'.ljust(width)} {_dry_finding(case)}"), fg=None if case.ok else "red")
     faulty = sum(not case.ok for case in cases)
     echo(
         f"{faulty} of {plural(len(cases), 'case')} to mend." if faulty else f"{plural(len(cases), 'case')}, all sound."
