@@ -30,4 +30,5 @@ def test_at_sixty_columns_no_word_is_broken(tmp_path, system_bin):
             terminal.type(f"toprope skill {command}")
             screen = terminal.wait_for(last)
     assert [line for line in screen.splitlines() if len(line.rstrip()) > 60] == []
+    assert "95% interval +21% to +100%" in screen
     assert "`references/a-guide-that-is-not-there.md` leads to no file." in author.toprope("skill", "validate").stdout

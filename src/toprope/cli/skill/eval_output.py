@@ -16,6 +16,7 @@ from toprope.evals.results import Comparison, Results
 from toprope.evals.scheduler import Series
 
 _COLOURS = {"pass": "green", "helps": "green", "fail": "red", "hurts": "red", "error": "yellow"}
+_FIGURE = r"[^|]+\|?"
 
 
 @contextmanager
@@ -57,8 +58,8 @@ def print_results(results: Results) -> None:
     width = max(len(row.behavior or "") for row in results.behaviors) + 1
     echo("Behaviors:", bold=True)
     for row in results.behaviors:
-        click.echo(fitted(f"  {styled(f'{row.behavior}:'.ljust(width))} {_figures(row)}"))
-    click.echo(fitted(f"{styled('Overall:', bold=True)} {_figures(results.overall)}\n"))
+        click.echo(fitted(f"  {styled(f'{row.behavior}:'.ljust(width))} {_figures(row)}", piece=_FIGURE))
+    click.echo(fitted(f"{styled('Overall:', bold=True)} {_figures(results.overall)}\n", piece=_FIGURE))
     for name, totals in results.arms.items():
         echo(fitted(f"{name.title()}: {wording.arm(totals)}"))
     for note in wording.notes(results):

@@ -11,15 +11,15 @@ from toprope.cli.output import width
 _WORD = r" *(?:`[^`]*`|[^ ])+"
 
 
-def fitted(text: str, hang: int = 2) -> str:
-    """Each line broken at spaces, with a hanging indent."""
+def fitted(text: str, hang: int = 2, piece: str = _WORD) -> str:
+    """Each line broken between the matches of `piece`, with a hanging indent."""
     if (room := width()) == sys.maxsize:
         return text
-    return "\n".join(_fitted_line(line, room, hang) for line in text.split("\n"))
+    return "\n".join(_fitted_line(line, room, hang, piece) for line in text.split("\n"))
 
 
-def _fitted_line(line: str, room: int, hang: int) -> str:
-    first, *words = re.findall(_WORD, line.rstrip(" ")) or [""]
+def _fitted_line(line: str, room: int, hang: int, piece: str) -> str:
+    first, *words = re.findall(piece, line.rstrip(" ")) or [""]
     rows, hanging = [first], " " * (len(first) - len(first.lstrip(" ")) + hang)
     for word in words:
         if len(click.unstyle(rows[-1] + word)) <= room:
