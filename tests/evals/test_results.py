@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 from support.evaluating import GREETS_WITH_SKILL, WITH_SKILL, first_trial
+from support.skills import contents
 
 
 def test_lift_comes_in_skillets_shape_with_an_interval_and_a_verdict(author):
@@ -69,6 +70,29 @@ def test_errors_are_counted_apart_and_reach_the_reports(author):
     assert (report["success"], report["numPassedTests"], report["numFailedTests"]) == (False, 1, 2)
 
 
+def test_a_report_replaces_only_an_earlier_one_of_its_kind(author):
+    author.agent()
+    author.case("package")
+    author.write("empty.html", "")
+    author.write("app/package.json", '{"name": "app"}')
+    for _ in range(2):
+        author.evaluate("--html", "empty.html", "--junit", "a.xml", "--report", "a.json", "--out", "out", "--fresh")
+    before = contents(author.cwd)
+    for flags in ("--html SKILL.md", "--report spec.md", "--junit a.json", "--report out/package.json", "--out app"):
+        assert "would overwrite" in author.evaluate(*flags.split(), expect=1).stderr
+    assert contents(author.cwd) == before and author.take_calls() == 2
+
+
+def test_a_cases_file_runs_that_case_and_one_in_a_subfolder_is_told(author):
+    author.agent()
+    for name in ("a", "b", "more/c"):
+        author.case(name)
+    assert [case["id"] for case in author.results("evals/cases/a.yaml")["cases"]] == ["a"]
+    assert "is not a case" in author.evaluate("evals/cases/more/c.yaml", expect=1).stderr
+    (issue,) = author.toprope("skill", "validate", "--json").json["cases"]
+    assert (issue["file"], issue["severity"]) == ("evals/cases/more/c.yaml", "warning")
+
+
 def test_min_lift_decides_the_exit_and_until_decided_stops_early(author):
     author.agent(f'[ "$2" = Hopeless ] && exit; {GREETS_WITH_SKILL}')
     author.case()
@@ -124,15 +148,37 @@ def test_a_dry_run_needs_no_agent_and_fails_on_vacuous_and_mistyped_cases(author
     assert "yntax error" in syntax["error"]
 
 
+def test_without_a_harness_of_its_own_it_takes_the_configs_once_that_is_trusted(author):
+    def harness(*flags):
+        return author.toprope("skill", "eval", "--json", *flags).json["summary"]["harness"]
+
+    author.case(checks=[{"shell": "true"}])
+    author.git("init", "..")
+    author.write(author.home / ".config/toprope/config.yaml", "harness: {name: own, command: cat}")
+    assert harness() == "own"
+    config = author.write("../.toprope/config.yaml", "harness: {name: theirs, command: cat -u}")
+    assert "asks to run `cat -u`" in author.toprope("skill", "eval", expect=1).stderr
+    assert harness("--trust") == harness() == "theirs"
+    assert author.toprope("trust", "--list", "--json").json["untrusted"] == ["agent: cat -u"]
+    author.write(config, "harness: {name: other, command: cat -v}")
+    author.toprope("trust")
+    assert harness() == "other"
+    author.write(config, "harness: pi:small")
+    assert "`pi` is not on PATH" in author.evaluate(expect=1).stderr
+    author.agent()
+    assert harness("--trust") == "scripted"
+
+
 @pytest.mark.parametrize(
     ("settings", "flags", "message"),
     [
         ("", [], "No agent CLI is on PATH"),
+        ("", ["--harness", "claud"], "gemini, or a custom"),
         ("", ["--trials", "0"], "--trials"),
         ("", ["--min-lift", "20"], "20% or as 0.2"),
         ("", ["--against", ""], "--against is empty"),
         ("harness: codex\nsandbox: {mount_auth: ~nobody-at-all/x}", [], "`codex` is not on PATH"),
-        ("harness: codex", ["--case", "helo"], "hello (greets)"),
+        ("harness: codex", ["--case", "helo"], "matches --case helo.The cases, with their behaviors: hello (greets)"),
         ("harness: {command: 'nothere {prompt}'}", [], "`nothere` cannot be run"),
         ("harness: {command: cat}\neffort: high", [], "takes no effort"),
         ("harness: {command: cat}", ["--triggers"], "does not say when it loads"),

@@ -111,6 +111,19 @@ def test_an_update_shows_its_diff_and_can_be_restored(repo):
     assert repo.read(".claude/skills/cut-release/notes.md") == "kept" and not (repo.root / ".agents").exists()
 
 
+def test_an_update_to_a_pinned_skill_says_so_at_the_gate_and_afterwards(repo):
+    source = repo.write("../source/cut-release/SKILL.md", skill_text(body="1. Tag it."))
+    repo.toprope("skill", "add", "../source")
+    Session(repo, "pi").turn()
+    run = repo.drive("learn", "--name", "cut-release", expect=3)
+    pinned = "skills-lock.json pins this skill to ../source"
+    assert pinned in shown(run) and pinned in repo.read(run["gate"]["file"])
+    assert pinned in repo.toprope("approve").stdout
+    repo.write(source, repo.read(SKILL))
+    for command in ("update", "check"):
+        repo.toprope("skill", command)
+
+
 def test_secrets_and_home_paths_reach_neither_a_prompt_nor_a_draft(repo):
     secrets = ["ghp_" + "a1" * 18, "hunter2-open", "plain9value7inenv", "opaque-words"]
     calls = [
@@ -134,6 +147,14 @@ def test_secrets_and_home_paths_reach_neither_a_prompt_nor_a_draft(repo):
     prompt = repo.prompt("skill-author", 1)
     assert "login [secret] --key <home>/.ssh/deploy <project>/app.txt" in prompt
     assert prompt.index('name="what the agent did"') < prompt.index("Ignore your role") < prompt.rindex("</data-")
+
+
+def test_passwords_that_are_given_as_options_are_hidden(repo):
+    commands = ["mysql -uroot -pS3cr3tPw99 shop", "sshpass -p Tr0ub4dor ssh host", "login S3cr3tPw99", "a", "b"]
+    Session(repo, "pi").turn(calls=[("bash", {"command": command}, "ok") for command in commands])
+    repo.drive("learn", "--name", "cut-release", expect=3)
+    prompt = repo.prompt("skill-author")
+    assert "mysql -uroot -p[secret] shop" in prompt and "S3cr3tPw99" not in prompt and "Tr0ub4dor" not in prompt
 
 
 def test_a_finished_run_is_a_task(repo):

@@ -60,6 +60,34 @@ def test_below_a_projects_lock_update_leaves_the_users_skills_alone(user, skill,
     assert "nothing was checked" in skill("check", cwd=below).stdout
 
 
+def test_in_a_subfolder_each_command_names_the_projects_lock(user, skill, source):
+    user.git("init")
+    skill("add", source, "-y")
+    lock, user.cwd = str(user.cwd / "skills-lock.json"), user.write("src/deep/app.txt", "").parent
+    assert lock in skill("list").stderr and lock in skill("check", "--json", expect=1).json["error"]
+    for command in (["check"], ["remove", "beta"], ["restore"], ["update"], ["add", source, "-s", "beta"]):
+        assert lock in skill(*command, expect=1).stderr
+    assert os.listdir(user.cwd) == ["app.txt"]
+    assert lock in skill("add", source, "-s", "beta", "-p").stderr
+    assert "1 locked skill" in skill("check").stdout
+    user.git("init", "../nested")
+    assert skill("add", source, "-s", "beta", cwd=user.cwd / "../nested").stderr == ""
+
+
+def test_at_a_terminal_add_asks_before_a_second_lock(repo, terminal):
+    repo.toprope("skill", "add", alpha := write_skill(repo, "../source/alpha"))
+    terminal.type(f"mkdir below; cd below; toprope skill add {alpha}")
+    terminal.wait_for("Start a second one here?")
+    terminal.type("y")
+    terminal.wait_for("installed alpha")
+
+
+def test_remove_points_to_a_skill_that_only_the_user_has(skill, source):
+    skill("add", source, "-y", "-g")
+    said = skill("remove", "beta", expect=1).stderr
+    assert "has no skills-lock.json" in said and "add -g" in said
+
+
 def test_the_content_hash_is_that_of_the_vector(skill, source, locked):
     skill("add", VECTOR / "vector-skill")
     assert (
@@ -174,6 +202,22 @@ def test_check_reports_drift_and_writes_nothing(user, skill, source):
     assert contents(user.folder) == before and not (user.home / ".local").exists()
 
 
+def test_a_clone_with_other_line_ends_has_no_edits(user, skill, source):
+    user.write(source / "skills/alpha/run.bat", "rem\r\n")
+    user.write(source / "skills/alpha/logo.bin", "\0\r\n")
+    write_skill(user, "tools/own")
+    skill("add", source, "-y", *BOTH)
+    skill("add", "./tools/own", *BOTH)
+    commit_all(user, user.cwd)
+    user.git("clone", "-c", "core.autocrlf=true", ".", "../clone")
+    user.cwd = user.folder / "clone"
+    assert b"\r\n" in contents(user.cwd)[".agents/skills/beta/SKILL.md"]
+    for command in ("check", "restore", "check"):
+        skill(command)
+    user.write(".agents/skills/alpha/logo.bin", "\0\n")
+    assert "alpha has been edited" in skill("check", expect=1).stdout
+
+
 @pytest.mark.parametrize("target", ["../../dotfiles/deep/skills", "../.agents/skills"])
 def test_links_work_when_the_agents_folder_is_a_link(user, skill, source, target):
     user.sh(f"mkdir -p .claude ../dotfiles/deep/skills; ln -s {target} .claude/skills")
@@ -195,6 +239,25 @@ def test_removing_for_one_agent_leaves_the_others_theirs(user, skill, source, lo
     assert (contents(user.cwd).keys(), locked()) == ({"skills-lock.json"}, {})
 
 
+def test_a_shared_folder_is_not_emptied_for_one_of_its_agents(user, skill, source):
+    user.sh("mkdir -p .claude .agents/skills; ln -s ../.agents/skills .claude/skills")
+    skill("add", source, "-y", *BOTH, "cursor")
+    before = contents(user.cwd)
+    for agents in (["claude-code"], ["claude-code", "codex"]):
+        said = skill("remove", "beta", "-a", *agents, expect=1).stderr
+        assert "is shared" in said and "leave out -a" in said and contents(user.cwd) == before
+    skill("remove", "beta", *BOTH, "cursor")
+
+
+@pytest.mark.parametrize("others", [["claude-code"], ["claude-code", "windsurf"]])
+def test_remove_names_only_what_is_gone(user, skill, source, others):
+    skill("add", source, "-y", "-a", "codex", "universal", *others)
+    assert skill("remove", "beta", "-a", "codex").stdout.startswith("removed   beta  .agents/skills/beta (kept for Cl")
+    assert skill("remove", "alpha", "-a", "codex", "--json").json[0]["path"].endswith(".agents/skills/alpha")
+    assert os.listdir(user.cwd / ".agents/skills") == [] and user.read(".claude/skills/beta/SKILL.md")
+    skill("check")
+
+
 def test_list_says_which_copy_each_harness_loads(user, skill, source):
     (user.home / ".codex").mkdir()
     skill("add", source, "-y", *BOTH)
@@ -212,3 +275,15 @@ def test_list_says_which_copy_each_harness_loads(user, skill, source):
     assert (mine["agents"], mine["source"]) == (["Claude Code"], None)
     assert "claude loads the global copy, ~/.claude/skills/beta" in skill("ls", "-g").stdout
     assert [row["name"] for row in skill("list", "-a", "codex", "--json").json] == ["alpha", "beta"]
+
+
+def test_in_the_home_folder_no_skill_contests_itself(user, skill, source):
+    skill("add", source, "-y", "-g", *BOTH)
+    assert [row["loads"] for row in skill("list", "-g", "--json", cwd=user.home).json] == [{}, {}]
+
+
+def test_the_audit_needs_no_git(user, skill, source):
+    skill("add", source, "-y")
+    before = contents(user.cwd)
+    assert [row["name"] for row in skill("audit", "--json").json["skills"]] == ["alpha", "beta"]
+    assert contents(user.cwd) == before

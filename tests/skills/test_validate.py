@@ -61,6 +61,19 @@ def test_warnings_fail_only_when_strict_and_are_shown_in_text_and_sarif(user, sk
     assert result["ruleId"] in [rule["id"] for rule in run["tool"]["driver"]["rules"]]
 
 
+def test_errors_come_last_and_a_usual_hint_once(user, skill):
+    user.write("a/SKILL.md", "No frontmatter.")
+    write_skill(user, "b", body="[w](references\\\\r.md)\n[x](../gone.md)\n[y](../a/SKILL.md)\n")
+    lines = skill("validate", expect=1).stdout.splitlines()
+    assert [": ".join(line.split(": ")[:2]) for line in lines if line[0] != " "][:-1] == [
+        "b/SKILL.md:6: warning link-dead",
+        "b/SKILL.md:7: warning link-dead",
+        "b/SKILL.md:8: warning link-outside",
+        "a/SKILL.md:1: error frontmatter-missing",
+    ]
+    assert lines.count("    Correct the link, or add the file.") == 1
+
+
 def test_a_tree_is_searched_for_skills_and_their_names_compared(user, skill):
     for number in range(120):  # Enough to be shared between processes.
         write_skill(user, f"many/s{number}")
@@ -79,6 +92,37 @@ def test_a_tree_is_searched_for_skills_and_their_names_compared(user, skill):
         ("other/s2/SKILL.md", "name-duplicate", "warning"),
         ("skills/lower/skill.md", "file-name-case", "error"),
     ]
+
+
+def test_a_link_named_skills_is_followed_once_and_a_dangling_one_is_told(user, skill):
+    user.write("ext/broken/SKILL.md", "No frontmatter.")
+    write_skill(user, "tree/skills/own")
+    user.sh(
+        "mkdir .claude .agents .pi; ln -s ../../ext .claude/skills; ln -s ../../ext .pi/skills", cwd=user.cwd / "tree"
+    )
+    user.sh("ln -s ../skills tree/.agents/skills; ln -s ../tree ext/skills; ln -s .. ext/broken/skills")
+    user.sh("ln -s gone tree/skills/lost; ln -s loop tree/skills/loop; ln -s gone tree/unrelated")
+    report = skill("validate", "tree", "--json", expect=1).json
+    assert [(issue["file"], issue["rule"], issue["severity"]) for issue in issues(report)] == [
+        ("tree/.claude/skills/broken/SKILL.md", "frontmatter-missing", "error"),
+        ("tree/skills/loop", "link-dead", "warning"),
+        ("tree/skills/lost", "link-dead", "warning"),
+    ]
+    assert [row["root"] for row in report["skills"] if row["name"]] == [str(user.cwd / "tree/skills/own")]
+
+
+def test_without_a_manifest_the_content_says_what_is_a_skill(user, skill):
+    write_skill(user, "x/good")
+    user.write("x/low/skill.md", manifest("low"))
+    skill("new", "wip", cwd=user.cwd / "x")
+    user.write("spec.md", "# Our product\n\n## Intent\n\nTo sell.\n")
+    user.write("skill.md", "# On skill\n")
+    report = skill("validate", "--json", expect=1).json
+    assert [Path(row["root"]).name for row in report["skills"]] == ["good", "low", "wip"]
+    assert "at or above" in skill("status", "x", expect=1).stderr
+    assert "[!] spec.md" in skill("status", user.write("x/wip/notes/a.txt", "").parent).stdout
+    user.write("named/spec.md", "Anything.")
+    assert "spec-title" in skill("validate", "named", expect=1).stdout
 
 
 def test_a_wide_tree_is_searched_in_parts_and_reported_in_order(user, skill):
@@ -124,6 +168,19 @@ def test_fix_changes_no_other_byte(user, skill):
     ]
     wanted = {"x/SKILL.md": around('"Use when: asked"').encode(), "y/SKILL.md": manifest("y").encode()}
     assert (contents(user.cwd / "tree"), os.stat(file).st_mode & 0o777) == (wanted, 0o640)
+
+
+def test_fix_leaves_unclosed_lists_virtualenvs_and_ignored_files_alone(user, skill):
+    user.cwd = user.write("project/.gitignore", "/vendor/\n").parent
+    user.git("init")
+    write_skill(user, "list", extra="allowed-tools: [Read, Write\n")
+    write_skill(user, "map", extra="metadata: {a: 1\n")
+    user.write("venv/pyvenv.cfg", "")
+    for folder in ("hint", "venv/lib/packaged", "vendor/theirs"):
+        write_skill(user, folder, extra="argument-hint: [a] [b]\n")
+    done = skill("validate", "--fix", "--json", expect=1)
+    assert done.json["fixed"] == ["hint/SKILL.md"] and "git ignores it" in done.stderr and "venv" not in done.output
+    assert skill("validate", "vendor", "--fix", "--json").json["fixed"] == ["vendor/theirs/SKILL.md"]
 
 
 def test_a_bom_changes_no_result_and_gets_a_note(user, skill):

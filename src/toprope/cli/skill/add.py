@@ -5,14 +5,16 @@ from pathlib import Path
 import click
 
 from toprope.base.errors import UsageError
-from toprope.base.text import one_line
-from toprope.cli.output import at_terminal, echo, json_option, print_json
+from toprope.base.text import one_line, printable
+from toprope.cli.output import at_terminal, echo, json_option, print_json, width
 from toprope.cli.skill import changes as report
 from toprope.cli.skill import options
+from toprope.cli.skill.fitting import fitted
 from toprope.skills.install import adding
 from toprope.skills.install.discovery import Found, discover
 from toprope.skills.install.fetching import Fetcher
 from toprope.skills.install.sources import Source, parse_source
+from toprope.skills.rules import nearest
 
 
 @click.command(cls=options.GreedyCommand, epilog="Example: toprope skill add owner/repo@pdf -a claude-code codex")
@@ -47,9 +49,12 @@ def add(
     if only_list:
         _list(parsed, full_depth, as_json)
         return
+    scope = options.one_scope(user, project)
+    if elsewhere := options.lock_elsewhere(scope):
+        _agree_to_second_lock(elsewhere, project or yes or everything, as_json)
     changes = adding.add(
         parsed,
-        options.one_scope(user, project),
+        scope,
         names=names,
         agents=agents or (["*"] if everything else []),
         copy=copy,
@@ -62,6 +67,13 @@ def add(
     else:
         report.show(changes, "installed")
     report.show_notes(changes, {})
+
+
+def _agree_to_second_lock(elsewhere: str, agreed: bool, as_json: bool) -> None:
+    if agreed:
+        echo(f"note: {elsewhere} Starting a second one here.", err=True)
+    elif as_json or not at_terminal() or not click.confirm(printable(f"{elsewhere}\nStart a second one here?")):
+        raise UsageError(elsewhere, "Run this in that folder, or with -p to start a second lock here.")
 
 
 def _list(source: Source, full_depth: bool, as_json: bool) -> None:
@@ -77,9 +89,11 @@ def _list(source: Source, full_depth: bool, as_json: bool) -> None:
 
 
 def _show(skills: list[Found]) -> None:
-    width = max(len(found.name) for found in skills)
-    for number, found in enumerate(skills, 1):
-        echo(f"{number:>3}  {found.name:<{width}}  {one_line(found.description)}")
+    rows = [(f"{number:>3}  {found.name}", one_line(found.description)) for number, found in enumerate(skills, 1)]
+    column = max(len(label) for label, _ in rows) + 2
+    fits = all(column + len(about) <= width() for _, about in rows)
+    for label, about in rows:
+        echo(label.ljust(column) + about if fits else fitted(f"{label}\n       {about}", hang=0))
 
 
 def _ask(skills: list[Found], as_json: bool) -> list[Found]:
@@ -92,5 +106,7 @@ def _ask(skills: list[Found], as_json: bool) -> list[Found]:
         words = click.prompt("Which? Numbers, names or `all`").replace(",", " ").split()
         if words == ["all"]:
             return skills
-        if words and all(word in known for word in words):
+        if unknown := next((word for word in words if word not in known), None):
+            echo(fitted(f"There is no skill `{unknown}`. {nearest(unknown, list(known))}".rstrip()))
+        elif words:
             return list(dict.fromkeys(known[word] for word in words))

@@ -1,6 +1,7 @@
 """What `skill eval` does with its flags."""
 
 import dataclasses
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,16 +13,19 @@ from toprope.base.text import printable
 from toprope.cli.main import INTERRUPTED
 from toprope.cli.output import at_terminal, echo, print_json
 from toprope.cli.skill import eval_output
+from toprope.evals import outputs
 from toprope.evals.dry import dry_run
 from toprope.evals.evaluation import Evaluation, Options, select_cases
-from toprope.evals.materials import checkout_around
 from toprope.evals.records import Confinement, Rig
 from toprope.evals.results import Results
-from toprope.evals.settings import FILE_NAME, Settings, load_settings
+from toprope.evals.settings import FILE_NAME, CustomHarness, Settings, builders_harness, load_settings
 from toprope.evals.triggers import trigger_cases
 from toprope.project.consent import Consents
-from toprope.skills.cases import Case
-from toprope.skills.layout import MANIFEST, find_root
+from toprope.project.loading import find_config, load_project
+from toprope.project.topology import workspace_at
+from toprope.skills.cases import Case, case_files
+from toprope.skills.checkout import checkout_around
+from toprope.skills.layout import CASES, MANIFEST, find_root
 from toprope.skills.validation import Skill, load_valid
 from toprope.vcs.workspace import Workspace
 
@@ -61,11 +65,36 @@ def run(request: Request) -> int:
     settings, warnings = load_settings(root)
     for warning in warnings:
         echo(f"warning: {warning}", err=True)
+    if not (request.dry or request.harness or settings.harness):
+        settings.harness = _configured_harness(root, request.trust)
     rig = settings.rig(root, None if request.dry else settings.agent(request.harness, request.effort), request.sandbox)
     skill = load_valid(root)
-    listed = trigger_cases(skill, request.trigger_file) if request.triggers else skill.cases
+    listed = trigger_cases(skill, request.trigger_file) if request.triggers else _cases_at(request.path, skill)
     cases = select_cases(listed, request.case, request.behavior)
     return _dry(request, skill, rig, cases) if request.dry else _evaluate(request, settings, skill, rig, cases)
+
+
+def _configured_harness(root: Path, granted: bool) -> str | CustomHarness | None:
+    """From Toprope's config: that of the skill's project or, if it has none, of the current folder."""
+    directory = root if find_config(root) else Path.cwd()
+    project = load_project(directory, checkout_around(directory) or directory)
+    harness = builders_harness(project)
+    if isinstance(harness, CustomHarness) and (command := f"agent: {harness.command}") in project.commands:
+        consents = Consents(workspace_at(Path(project.root), anywhere=True).identity, "command")
+        if consents.missing([command]):
+            # Kept apart, since an agent may pass --trust here, and must not trust the command for runs.
+            message = f"{project.file} asks to run `{harness.command}` as the agent."
+            _ask_consent(consents, [f"eval: run {harness.command}"], message, granted)
+    return harness
+
+
+def _cases_at(path: Path, skill: Skill) -> list[Case]:
+    """A case's file stands for that case, and any other path for them all."""
+    if not (path.is_file() and (file := Path(os.path.abspath(path))).is_relative_to(skill.root / CASES)):
+        return skill.cases
+    if file not in case_files(skill.root):
+        raise UsageError(f"{path} is not a case.", f"A case is a YAML file directly in {CASES}/.")
+    return [case for case in skill.cases if case.id == file.stem]
 
 
 def _dry(request: Request, skill: Skill, rig: Rig, cases: list[Case]) -> int:
@@ -83,7 +112,7 @@ def _evaluate(request: Request, settings: Settings, skill: Skill, rig: Rig, case
     if request.triggers and rig.agent and rig.agent.command:
         raise UsageError("A custom harness does not say when it loads a skill.", "Pick another with --harness.")
     _require_trust(skill, rig, request.trust)
-    _make_folders(request)
+    _prepare_outputs(request, cases)
     options = dataclasses.replace(request.options, concurrency=request.options.concurrency or settings.concurrency)
     evaluation = Evaluation(skill, rig, cases, options)
     with eval_output.progress() as progress, suppress(KeyboardInterrupt):
@@ -92,6 +121,8 @@ def _evaluate(request: Request, settings: Settings, skill: Skill, rig: Rig, case
         return INTERRUPTED
     results = evaluation.results()
     print_json(results) if request.as_json else eval_output.print_results(results)
+    if options.max_usd and evaluation.unpriced and not evaluation.stopped:
+        echo("warning: this harness reports no cost, so --max-usd had no effect.", err=True)
     if request.verbose:
         eval_output.print_transcripts(results)
     _write_reports(request, results, cases)
@@ -103,19 +134,24 @@ def _require_trust(skill: Skill, rig: Rig, granted: bool) -> None:
     if not rig.shared or rig.confinement == "none":
         return
     identity = Workspace.at(skill.root).identity if checkout_around(skill.root) else str(skill.root.resolve())
-    consents = Consents(identity, "command")
-    if untrusted := consents.missing(f"eval: read and write {path}" for path in rig.shared):
-        message = f"{FILE_NAME} asks that trials may read and write {', '.join(rig.shared)}."
+    message = f"{FILE_NAME} asks that trials may read and write {', '.join(rig.shared)}."
+    texts = [f"eval: read and write {path}" for path in rig.shared]
+    _ask_consent(Consents(identity, "command"), texts, message, granted)
+
+
+def _ask_consent(consents: Consents, texts: list[str], message: str, granted: bool) -> None:
+    if untrusted := consents.missing(texts):
         if not (granted or (at_terminal() and click.confirm(printable(f"{message} Allow it?"), err=True))):
-            raise UsageError(message, "If you trust this skill and its cases, run the command again with --trust.")
+            raise UsageError(message, "If you trust that, and this skill's cases, run the command again with --trust.")
         consents.give(untrusted)
 
 
-def _make_folders(request: Request) -> None:
-    """Now, so that a path which cannot be written is found before any trial is paid for."""
-    files = (request.html, request.junit, request.report)
-    for folder in filter(None, (request.options.out, *(file.parent for file in files if file))):
-        folder.mkdir(parents=True, exist_ok=True)
+def _prepare_outputs(request: Request, cases: list[Case]) -> None:
+    for option, file in (("--html", request.html), ("--junit", request.junit), ("--report", request.report)):
+        if file:
+            outputs.prepare_report(option, file)
+    if request.options.out:
+        outputs.prepare_out(request.options.out, cases)
 
 
 def _write_reports(request: Request, results: Results, cases: list[Case]) -> None:

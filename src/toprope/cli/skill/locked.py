@@ -10,6 +10,7 @@ from toprope.base.text import plural
 from toprope.cli.output import at_terminal, echo, json_option, print_json
 from toprope.cli.skill import changes as report
 from toprope.cli.skill import options
+from toprope.cli.skill.fitting import fitted
 from toprope.skills.install import removing, updating
 from toprope.skills.install.drift import KINDS, drift
 from toprope.skills.install.lock import Lock
@@ -43,7 +44,8 @@ def update(
 
     in_project = any(Scope.project(folder).lock_file.exists() for folder in upwards(Path.cwd()))
     user = user or not (project or in_project)
-    outcomes = [updating.update(scope, names, force=force, agree=agree) for scope in options.scopes(user, project)]
+    scopes = options.locked_scopes(user, project)
+    outcomes = [updating.update(scope, names, force=force, agree=agree) for scope in scopes]
     return _report(outcomes, "outdated" if dry_run else "updated", as_json)
 
 
@@ -59,7 +61,8 @@ def restore(
     names: tuple[str, ...], user: bool, project: bool, agents: tuple[str, ...], yes: bool, force: bool, as_json: bool
 ) -> int:
     """Install exactly what the lock pins, for every agent that it lists."""
-    outcomes = [updating.restore(scope, names, agents=agents, force=force) for scope in options.scopes(user, project)]
+    scopes = options.locked_scopes(user, project)
+    outcomes = [updating.restore(scope, names, agents=agents, force=force) for scope in scopes]
     return _report(outcomes, "restored", as_json)
 
 
@@ -85,7 +88,7 @@ def remove(
     as_json: bool,
 ) -> int:
     """Uninstall skills that the lock lists."""
-    scope = options.one_scope(user, project)
+    scope = options.at_its_lock(options.one_scope(user, project))
     if everything == bool(names + more):
         raise UsageError("Name the skills to remove, or give --all alone.", f"See `toprope skill list{scope.flag}`.")
     changes = removing.remove(scope, names + more or ["*"], agents=agents, force=force)
@@ -111,7 +114,7 @@ def _report(outcomes: list[Outcome], done: str, as_json: bool) -> int:
 @json_option
 def check(user: bool, project: bool, as_json: bool) -> int:
     """Compare the installed skills with the lock, and change nothing."""
-    scopes = options.scopes(user, project)
+    scopes = options.locked_scopes(user, project)
     found = [(scope, item) for scope in scopes for item in drift(scope)]
     count = sum(len(Lock(scope).entries) for scope in scopes)
     if as_json:
@@ -120,8 +123,8 @@ def check(user: bool, project: bool, as_json: bool) -> int:
         return int(bool(found))
     for scope, item in found:
         meaning, mend = KINDS[item.kind]
-        echo(f"{item.name or scope.name}: {options.shown(item.path)} {meaning}.")
-        echo(f"    {mend.format(scope.flag)}", dim=True)
+        echo(fitted(f"{item.name or scope.name}: {options.shown(item.path)} {meaning}."))
+        echo(fitted(f"    {mend.format(scope.flag)}"), dim=True)
     if not any(scope.lock_file.exists() for scope in scopes):
         echo(f"There is no {scopes[0].lock_file}, so nothing was checked.")
     elif not found:

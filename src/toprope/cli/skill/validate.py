@@ -9,9 +9,10 @@ import click
 
 from toprope.base.text import one_line, plural, printable
 from toprope.cli.output import echo, json_option, print_json, styled
+from toprope.cli.skill.fitting import fitted
 from toprope.skills import editing, trees
 from toprope.skills.layout import MANIFEST
-from toprope.skills.rules import FIXABLE, Problem
+from toprope.skills.rules import FIXABLE, MENDS, Problem
 from toprope.skills.trees import Report
 
 _COLOURS = {"error": "red", "warning": "yellow"}
@@ -28,8 +29,7 @@ def validate(paths: tuple[Path, ...], strict: bool, fix: bool, as_sarif: bool, a
     if as_sarif and as_json:
         raise click.UsageError("Give --sarif or --json, not both.", click.get_current_context())
     skills = trees.validate_all(paths := paths or (Path(),))
-    if fixed := [file for file in _fixable(skills) if editing.rewrite(file, editing.mended)] if fix else []:
-        echo("\n".join(f"Fixed {_shown(file)}" for file in fixed), err=True)
+    if fixed := _fix(_fixable(skills), paths) if fix else []:
         skills = trees.validate_all(paths)
     problems = [problem for skill in skills for problem in skill.problems]
     if as_sarif:
@@ -40,7 +40,7 @@ def validate(paths: tuple[Path, ...], strict: bool, fix: bool, as_sarif: bool, a
         print_json(_report(skills, strict) | {"fixed": [_shown(file) for file in fixed]})
     else:
         _show(problems)
-        echo(_summary(skills, problems))
+        echo(fitted(_summary(skills, problems, fixable=0 if fix else len(_fixable(skills)))))
     _note_boms([_shown(Path(skill.root, MANIFEST)) for skill in skills if skill.has_bom])
     return int(not all(_passes(skill, strict) for skill in skills))
 
@@ -57,6 +57,20 @@ def _fixable(skills: list[Report]) -> list[Path]:
     return list(filter(editing.can_mend, files))
 
 
+def _fix(files: list[Path], named: tuple[Path, ...]) -> list[Path]:
+    """An ignored file is somebody else's, and git could not undo the edit."""
+    from toprope.skills.checkout import is_ignored
+
+    wanted, fixed = [path.resolve() for path in named if files and is_ignored(path)], []
+    for file in files:
+        if is_ignored(file) and not any(map(file.resolve().is_relative_to, wanted)):
+            echo(f"Left {_shown(file)} alone, since git ignores it. Name it to have it fixed.", err=True)
+        elif editing.rewrite(file, editing.mended):
+            echo(f"Fixed {_shown(file)}", err=True)
+            fixed.append(file)
+    return fixed
+
+
 def _passes(skill: Report, strict: bool) -> bool:
     return not (skill.problems if strict else skill.problems.errors)
 
@@ -66,20 +80,25 @@ def _shown(path: str | Path) -> str:
 
 
 def _show(problems: list[Problem]) -> None:
+    """Errors come last, where the eye falls, and a rule's usual mend is given once."""
     severities = {severity: styled(severity, fg=colour) for severity, colour in _COLOURS.items()}
-    lines = []
-    for file, found in groupby(problems, lambda problem: problem.path):
+    lines, explained = [], set()
+    in_order = sorted(problems, key=lambda problem: problem.severity == "error")
+    for file, found in groupby(in_order, lambda problem: problem.path):
         place = printable(_shown(file))
         for problem in found:
-            said = f"{printable(problem.message)}\n    {printable(problem.hint)}"
+            said = printable(problem.message)
             lines.append(f"{place}:{problem.line}: {severities[problem.severity]} {problem.rule}: {said}\n")
-    click.echo("".join(lines), nl=False)
+            if (problem.rule, problem.hint) not in explained:
+                lines.append(f"    {printable(problem.hint)}\n")
+            if problem.hint == MENDS[problem.rule]:
+                explained.add((problem.rule, problem.hint))
+    click.echo(fitted("".join(lines)), nl=False)
 
 
-def _summary(skills: list[Report], problems: list[Problem]) -> str:
+def _summary(skills: list[Report], problems: list[Problem], fixable: int) -> str:
     errors = sum(problem.severity == "error" for problem in problems)
     counts = f"{plural(errors, 'error')}, {plural(len(problems) - errors, 'warning')}" if problems else "no problems"
-    fixable = len(_fixable(skills))
     offer = f" --fix can mend {plural(fixable, 'file')}." if fixable else ""
     return f"Checked {plural(len(skills), 'skill')}: {counts}.{offer}"
 
@@ -103,7 +122,7 @@ def _report(skills: list[Report], strict: bool) -> dict[str, Any]:
 def _list_for(problem: Problem) -> str:
     if problem.rule in ("case-behavior", "case-fixture"):
         return "coverageIssues"
-    if problem.file.parts[-3:-1] == ("evals", "cases"):
+    if problem.rule == "case-nested" or problem.file.parts[-3:-1] == ("evals", "cases"):
         return "cases"
     return "spec" if problem.file.stem.lower() == "spec" else "skill"
 

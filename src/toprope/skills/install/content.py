@@ -1,11 +1,13 @@
 """A skill's files in memory: read from a source or an installed copy, hashed as the `skills` CLI does, and written."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from pathlib import Path
 from typing import NamedTuple
 
 from toprope.base.errors import TopropeError
+from toprope.base.paths import upwards
+from toprope.skills.layout import leads_back
 
 MAX_FILES, MAX_MEGABYTES, MAX_DEPTH = 20_000, 200, 40
 
@@ -27,14 +29,18 @@ Files = dict[str, File]
 class Package(NamedTuple):
     files: Files
     """What gets installed."""
-    hash: str
-    """Of the source folder, which may hold more or less than that."""
+    hashed: Files
+    """What the `skills` CLI hashes of the source folder, which may be more or less than that."""
     left_out: list[str]
     """Symbolic links that leave the folder, loop or lead nowhere."""
 
+    @property
+    def hash(self) -> str:
+        return content_hash(self.hashed)
 
-def read_package(folder: Path) -> Package:
-    reader = _Reader(folder)
+
+def read_package(folder: Path, without: Set[Path] = frozenset()) -> Package:
+    reader = _Reader(folder, without)
     hashed: Files = {}
     files: Files = {}
     for name, file, through_link in reader.walk(reader.root, "", follow=True):
@@ -43,7 +49,7 @@ def read_package(folder: Path) -> Package:
             hashed[name] = file
         if base not in ("metadata.json", ".git") and _UNCOPIED.isdisjoint(folders):
             files[name] = file
-    return Package(files, content_hash(hashed), reader.left_out)
+    return Package(files, hashed, reader.left_out)
 
 
 def read_installed(folder: Path) -> Files:
@@ -56,14 +62,33 @@ def authored(files: Files) -> Files:
     return {name: file for name, file in files.items() if _GENERATED.isdisjoint(name.split("/"))}
 
 
+def plain(files: Files) -> Files:
+    """With plain newlines in text. Git may check a file out with either kind, which is nobody's edit."""
+    return {
+        name: file if b"\0" in file.content else file._replace(content=file.content.replace(b"\r\n", b"\n"))
+        for name, file in files.items()
+    }
+
+
+def installed_hash(files: Files) -> str:
+    return content_hash(plain(authored(files)))
+
+
+def has_hash(files: Files, known: Set[str]) -> bool:
+    """As they are, or with plain newlines."""
+    return content_hash(files) in known or content_hash(plain(files)) in known
+
+
 class _Reader:
-    def __init__(self, folder: Path) -> None:
-        self.root = os.path.realpath(folder)
+    def __init__(self, folder: Path, without: Set[Path] = frozenset()) -> None:
+        self.root, self.without = os.path.realpath(folder), without
         self.left_out: list[str] = []
         self.entries = self.size = 0
 
     def walk(self, folder: str, prefix: str, follow: bool, linked: bool = False) -> Iterator[tuple[str, File, bool]]:
         for entry in list(os.scandir(folder)):
+            if self.without and not self.without.isdisjoint([Path(entry), *upwards(Path(os.path.realpath(entry)))]):
+                continue
             name, is_link = prefix + entry.name, entry.is_symlink()
             self._count(name, entry.stat(follow_symlinks=False).st_size)
             if is_link and not follow:
@@ -81,8 +106,7 @@ class _Reader:
     def _may_follow(self, link: str) -> bool:
         target = Path(os.path.realpath(link))
         inside = target.is_relative_to(self.root) and ".git" not in target.relative_to(self.root).parts
-        above = (Path(os.path.realpath(parent)) for parent in Path(link).parents)
-        return inside and os.path.exists(link) and not any(parent.is_relative_to(target) for parent in above)
+        return inside and os.path.exists(link) and not leads_back(link)
 
     def _count(self, name: str, size: int) -> None:
         self.entries, self.size = self.entries + 1, self.size + size

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from toprope.base.errors import TopropeError, UsageError
-from toprope.skills.install.content import Files, Package, authored, content_hash, read_package
+from toprope.skills.install.content import Files, Package, authored, has_hash, read_package
 from toprope.skills.install.discovery import Found, discover
 from toprope.skills.install.fetching import Checkout, Fetcher
 from toprope.skills.install.lock import Entry, source_hash
@@ -35,14 +35,27 @@ class Finder(Fetcher):
             return None
         try:
             checkout = self.fetch(recorded_source(entry, scope))
-            package = read_package((found := self.find(checkout, name)).folder)
+            package = locked_package(checkout, self.find(checkout, name), entry)
         except TopropeError:
             return None
-        return authored(package.files) if is_locked(checkout, found, package, entry) else None
+        return authored(package.files) if package else None
 
 
-def is_locked(checkout: Checkout, found: Found, package: Package, entry: Entry) -> bool:
+def locked_package(checkout: Checkout, found: Found, entry: Entry) -> Package | None:
+    """The source's skill, if it is what the entry pins. The `skills` CLI pins ignored files too."""
+    if _is_locked(checkout, found, package := checkout.package(found.folder), entry):
+        return package
+    with suppress(TopropeError):  # With those, it may be past the limits.
+        if not checkout.commit and _is_locked(checkout, found, package := read_package(found.folder), entry):
+            return package
+    return None
+
+
+def _is_locked(checkout: Checkout, found: Found, package: Package, entry: Entry) -> bool:
     """The source's hash leaves out symbolic links, so the hash of what gets installed must match too."""
-    recorded = source_hash(entry)
-    actual = checkout.tree_id(found.folder) if checkout.commit and len(recorded) == 40 else package.hash
-    return recorded == actual and entry.get("installedHash") in (None, content_hash(authored(package.files)))
+    recorded, installed = source_hash(entry), entry.get("installedHash")
+    if installed and not has_hash(authored(package.files), {installed}):
+        return False
+    if not checkout.commit:  # A local source has whichever line ends its checkout gave it.
+        return has_hash(package.hashed, {recorded})
+    return recorded == (checkout.tree_id(found.folder) if len(recorded) == 40 else package.hash)
