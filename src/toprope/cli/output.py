@@ -1,6 +1,7 @@
 """Printing. Results go to stdout and all else to stderr, and nobody's text reaches a terminal as an escape code."""
 
 import os
+import re
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -9,6 +10,9 @@ import click
 
 from toprope.base.chat import in_chat
 from toprope.base.text import printable
+
+# A command stays in one piece, so that it can be copied.
+_WORD = r" *(?:`[^`]*`|\btoprope .*|[^ ])+"
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
@@ -26,14 +30,22 @@ def width() -> int:
     return (sys.stdout.isatty() and os.get_terminal_size().columns) or sys.maxsize
 
 
-def wrapped(line: str) -> str:
-    """At spaces, with a hanging indent. A line with a command in it stays whole, so that it can be copied."""
-    if len(line) <= width() or "`" in line or "toprope " in line:
-        return line
-    from textwrap import fill
+def wrapped(text: str, hang: int = 2, piece: str = _WORD) -> str:
+    """Each line broken between the matches of `piece`, with a hanging indent."""
+    if (room := width()) == sys.maxsize:
+        return text
+    return "\n".join(_wrapped_line(line, room, hang, piece) for line in text.split("\n"))
 
-    hanging = " " * (len(line) - len(line.lstrip(" ")) + 2)
-    return fill(printable(line), width(), subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False)
+
+def _wrapped_line(line: str, room: int, hang: int, piece: str) -> str:
+    first, *words = re.findall(piece, line.rstrip(" ")) or [""]
+    rows, indent = [first], " " * (len(first) - len(first.lstrip(" ")) + hang)
+    for word in words:
+        if len(click.unstyle(rows[-1] + word)) <= room:
+            rows[-1] += word
+        else:
+            rows.append(indent + word.lstrip(" "))
+    return "\n".join(rows)
 
 
 def hanging(text: str, indent: int) -> str:

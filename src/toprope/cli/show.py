@@ -6,7 +6,7 @@ import click
 from msgspec.structs import asdict
 
 from toprope.base.chat import escalation_advice, in_chat
-from toprope.base.text import duration, one_line, plural
+from toprope.base.text import duration, one_line, plural, printable
 from toprope.cli.output import echo, print_json, styled, width, wrapped
 from toprope.engine.gates import Gate, Section
 from toprope.engine.runs import Run
@@ -88,7 +88,7 @@ def show_run(run: Run, as_json: bool, *, with_next: bool = True) -> None:
         jobs = [[str(job["id"]), job["subagent"], job["brief"]] for job in _hosted_jobs(run)]
         _show_section(Section("Jobs (number, subagent if installed, brief)", columns(jobs)))
     elif text := summary.reason or (summary.outcome and summary.outcome.text):
-        echo(f"\n{text}")
+        echo(wrapped(printable(f"\n{text}")))
     if not (summary.gate and summary.gate.kind in _QUESTIONS):
         _show_section(Section("Agents", _usage_lines(run.usage())))
     steps = next_steps(run) if with_next else {}
@@ -138,7 +138,7 @@ def _show_section(section: Section) -> None:
         if section.title:
             echo(section.title, bold=True, fg=TONES.get(section.tone))
         text = "\n".join(f"  {line}".replace("\n", "\n    ").rstrip() for line in section.lines)
-        echo("\n".join(map(wrapped, text.split("\n"))))
+        echo(wrapped(printable(text)))
 
 
 def _usage_lines(usage: dict[str, Any]) -> list[str]:

@@ -6,10 +6,9 @@ import click
 
 from toprope.base.errors import UsageError
 from toprope.base.text import one_line, printable
-from toprope.cli.output import at_terminal, echo, json_option, print_json, width
+from toprope.cli.output import at_terminal, echo, json_option, print_json, width, wrapped
 from toprope.cli.skill import changes as report
 from toprope.cli.skill import options
-from toprope.cli.skill.fitting import fitted
 from toprope.skills.install import adding
 from toprope.skills.install.discovery import Found, discover
 from toprope.skills.install.fetching import Fetcher
@@ -93,7 +92,7 @@ def _show(skills: list[Found]) -> None:
     column = max(len(label) for label, _ in rows) + 2
     fits = all(column + len(about) <= width() for _, about in rows)
     for label, about in rows:
-        echo(label.ljust(column) + about if fits else fitted(f"{label}\n       {about}", hang=0))
+        echo(label.ljust(column) + about if fits else wrapped(f"{label}\n       {about}", hang=0))
 
 
 def _ask(skills: list[Found], as_json: bool) -> list[Found]:
@@ -107,6 +106,6 @@ def _ask(skills: list[Found], as_json: bool) -> list[Found]:
         if words == ["all"]:
             return skills
         if unknown := next((word for word in words if word not in known), None):
-            echo(fitted(f"There is no skill `{unknown}`. {nearest(unknown, list(known))}".rstrip()))
+            echo(wrapped(f"There is no skill `{unknown}`. {nearest(unknown, list(known))}".rstrip()))
         elif words:
             return list(dict.fromkeys(known[word] for word in words))

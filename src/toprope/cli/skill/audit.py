@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from toprope.base.text import plural
-from toprope.cli.output import echo, json_option, print_json, width
-from toprope.cli.skill.fitting import fitted
+from toprope.cli.output import echo, json_option, print_json, width, wrapped
 
 if TYPE_CHECKING:
     from toprope.flows.capture.audit import Entry
@@ -28,15 +27,15 @@ def audit(as_json: bool) -> None:
     if as_json:
         print_json({"sessions": sessions, "skills": entries, "candidates": [entry.name for entry in candidates]})
     elif not entries:
-        echo(fitted("This project has no skills. `toprope learn` makes one from a finished task."))
+        echo(wrapped("This project has no skills. `toprope learn` makes one from a finished task."))
     else:
         _show_table(entries)
         listed = sum(entry.listing_tokens for entry in entries)
         key = f"Estimated tokens: listed in every session ({listed:,} in all), and loaded on each use."
-        echo(fitted(f"\n{key}\nUses are out of {plural(sessions, 'session')} on this machine.\n"), dim=True)
+        echo(wrapped(f"\n{key}\nUses are out of {plural(sessions, 'session')} on this machine.\n"), dim=True)
         echo("Candidates to retire" if candidates else "No skill is a candidate to retire.", bold=bool(candidates))
         for entry in candidates:
-            echo(fitted(f"  {entry.path}: {'; '.join(entry.retire_because)}"))
+            echo(wrapped(f"  {entry.path}: {'; '.join(entry.retire_because)}"))
 
 
 def _show_table(entries: "list[Entry]") -> None:
@@ -51,7 +50,7 @@ def _show_table(entries: "list[Entry]") -> None:
     for name, *cells in map(_cells, entries):
         facts = [f"{title}: {cell}" for title, cell in zip(HEADINGS[1:], cells, strict=True) if cell]
         echo(name, bold=True)
-        echo(fitted("\n".join(f"  {fact}" for fact in ["  ".join(facts[:3]), *facts[3:]])))
+        echo(wrapped("\n".join(f"  {fact}" for fact in ["  ".join(facts[:3]), *facts[3:]])))
 
 
 def _cells(entry: "Entry") -> list[str]:

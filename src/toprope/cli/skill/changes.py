@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from toprope.base.errors import TopropeError
-from toprope.cli.output import echo
-from toprope.cli.skill.fitting import fitted
+from toprope.cli.output import echo, wrapped
 from toprope.cli.skill.options import shown
 from toprope.skills.install.agents import AGENTS
 from toprope.skills.install.changes import Change
@@ -46,7 +45,7 @@ def failure_rows(failures: Mapping[str, TopropeError]) -> list[dict[str, Any]]:
 def show(changes: list[Change], done: str) -> None:
     width = max((len(change.name) for change in changes), default=0)
     for change in changes:
-        echo(fitted(f"{row(change, done)['status']:<9} {change.name:<{width}}  {_where(change, done)}".rstrip()))
+        echo(wrapped(f"{row(change, done)['status']:<9} {change.name:<{width}}  {_where(change, done)}".rstrip()))
 
 
 def _where(change: Change, done: str) -> str:

@@ -7,8 +7,7 @@ from contextlib import contextmanager
 import click
 
 from toprope.base.text import duration, one_line, plural
-from toprope.cli.output import echo, styled
-from toprope.cli.skill.fitting import fitted
+from toprope.cli.output import echo, styled, wrapped
 from toprope.evals.dry import DryCase
 from toprope.evals.evaluation import Progress
 from toprope.evals.reports import wording
@@ -58,14 +57,14 @@ def print_results(results: Results) -> None:
     width = max(len(row.behavior or "") for row in results.behaviors) + 1
     echo("Behaviors:", bold=True)
     for row in results.behaviors:
-        click.echo(fitted(f"  {styled(f'{row.behavior}:'.ljust(width))} {_figures(row)}", piece=_FIGURE))
-    click.echo(fitted(f"{styled('Overall:', bold=True)} {_figures(results.overall)}\n", piece=_FIGURE))
+        click.echo(wrapped(f"  {styled(f'{row.behavior}:'.ljust(width))} {_figures(row)}", piece=_FIGURE))
+    click.echo(wrapped(f"{styled('Overall:', bold=True)} {_figures(results.overall)}\n", piece=_FIGURE))
     for name, totals in results.arms.items():
-        echo(fitted(f"{name.title()}: {wording.arm(totals)}"))
+        echo(wrapped(f"{name.title()}: {wording.arm(totals)}"))
     for note in wording.notes(results):
-        echo(fitted(note), dim=True)
+        echo(wrapped(note), dim=True)
     for problem in results.problems:
-        echo(fitted(problem), fg="red")
+        echo(wrapped(problem), fg="red")
 
 
 def _figures(row: Comparison) -> str:
@@ -89,7 +88,7 @@ def print_transcripts(results: Results) -> None:
 def print_dry(cases: list[DryCase]) -> None:
     width = max(len(case.id) for case in cases) + 1
     for case in cases:
-        echo(fitted(f"  {f'{case.id}:'.ljust(width)} {_dry_finding(case)}"), fg=None if case.ok else "red")
+        echo(wrapped(f"  {f'{case.id}:'.ljust(width)} {_dry_finding(case)}"), fg=None if case.ok else "red")
     faulty = sum(not case.ok for case in cases)
     echo(
         f"{faulty} of {plural(len(cases), 'case')} to mend." if faulty else f"{plural(len(cases), 'case')}, all sound."

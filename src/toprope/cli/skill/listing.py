@@ -5,9 +5,8 @@ from typing import Any
 
 import click
 
-from toprope.cli.output import echo, json_option, print_json
+from toprope.cli.output import echo, json_option, print_json, wrapped
 from toprope.cli.skill import options
-from toprope.cli.skill.fitting import fitted
 from toprope.skills.install.agents import AGENTS
 from toprope.skills.install.inventory import Installed, installed
 from toprope.skills.install.loading import Load, Loader
@@ -26,7 +25,7 @@ def list_skills(user: bool, project: bool, agents: tuple[str, ...], as_json: boo
     if as_json:
         print_json([_row(scope, skill, loader.contested(skill.name)) for scope, skill in found])
     elif found:
-        echo(fitted("\n".join(_described(skill, loader.contested(skill.name)) for _, skill in found)))
+        echo(wrapped("\n".join(_described(skill, loader.contested(skill.name)) for _, skill in found)))
     else:
         echo(f"There are no {scopes[0].name} skills." + ("" if user else " For the user's own, add -g."))
     if not any(skill.entry for _, skill in found) and (elsewhere := options.lock_elsewhere(scopes[0])):

@@ -7,10 +7,9 @@ import click
 from toprope.base.errors import UsageError
 from toprope.base.paths import upwards
 from toprope.base.text import plural
-from toprope.cli.output import at_terminal, echo, json_option, print_json
+from toprope.cli.output import at_terminal, echo, json_option, print_json, wrapped
 from toprope.cli.skill import changes as report
 from toprope.cli.skill import options
-from toprope.cli.skill.fitting import fitted
 from toprope.skills.install import removing, updating
 from toprope.skills.install.drift import KINDS, drift
 from toprope.skills.install.lock import Lock
@@ -123,8 +122,8 @@ def check(user: bool, project: bool, as_json: bool) -> int:
         return int(bool(found))
     for scope, item in found:
         meaning, mend = KINDS[item.kind]
-        echo(fitted(f"{item.name or scope.name}: {options.shown(item.path)} {meaning}."))
-        echo(fitted(f"    {mend.format(scope.flag)}"), dim=True)
+        echo(wrapped(f"{item.name or scope.name}: {options.shown(item.path)} {meaning}."))
+        echo(wrapped(f"    {mend.format(scope.flag)}"), dim=True)
     if not any(scope.lock_file.exists() for scope in scopes):
         echo(f"There is no {scopes[0].lock_file}, so nothing was checked.")
     elif not found:

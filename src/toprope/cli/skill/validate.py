@@ -8,8 +8,7 @@ from typing import Any
 import click
 
 from toprope.base.text import one_line, plural, printable
-from toprope.cli.output import echo, json_option, print_json, styled
-from toprope.cli.skill.fitting import fitted
+from toprope.cli.output import echo, json_option, print_json, styled, wrapped
 from toprope.skills import editing, trees
 from toprope.skills.layout import MANIFEST
 from toprope.skills.rules import FIXABLE, MENDS, Problem
@@ -40,7 +39,7 @@ def validate(paths: tuple[Path, ...], strict: bool, fix: bool, as_sarif: bool, a
         print_json(_report(skills, strict) | {"fixed": [_shown(file) for file in fixed]})
     else:
         _show(problems)
-        echo(fitted(_summary(skills, problems, fixable=0 if fix else len(_fixable(skills)))))
+        echo(wrapped(_summary(skills, problems, fixable=0 if fix else len(_fixable(skills)))))
     _note_boms([_shown(Path(skill.root, MANIFEST)) for skill in skills if skill.has_bom])
     return int(not all(_passes(skill, strict) for skill in skills))
 
@@ -93,7 +92,7 @@ def _show(problems: list[Problem]) -> None:
                 lines.append(f"    {printable(problem.hint)}\n")
             if problem.hint == MENDS[problem.rule]:
                 explained.add((problem.rule, problem.hint))
-    click.echo(fitted("".join(lines)), nl=False)
+    click.echo(wrapped("".join(lines)), nl=False)
 
 
 def _summary(skills: list[Report], problems: list[Problem], fixable: int) -> str:
