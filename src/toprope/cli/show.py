@@ -88,7 +88,7 @@ def show_run(run: Run, as_json: bool, *, with_next: bool = True) -> None:
         jobs = [[str(job["id"]), job["subagent"], job["brief"]] for job in _hosted_jobs(run)]
         _show_section(Section("Jobs (number, subagent if installed, brief)", columns(jobs)))
     elif text := summary.reason or (summary.outcome and summary.outcome.text):
-        echo(wrapped(printable(f"\n{text}")))
+        echo(f"\n{text}")
     if not (summary.gate and summary.gate.kind in _QUESTIONS):
         _show_section(Section("Agents", _usage_lines(run.usage())))
     steps = next_steps(run) if with_next else {}
