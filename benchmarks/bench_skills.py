@@ -15,6 +15,8 @@ from support.user import User
 
 CASES = Path(__file__).parents[1] / "tests/skills/cases"
 VALIDATE = ("toprope", "skill", "validate")
+CLOSE_RUNS = 41
+"""For a ratio that is nearer to its target than nine runs can tell."""
 
 
 def main():
@@ -46,7 +48,8 @@ def any_exit(*command):
 def trees(user, corpus, agnix):
     files = manifests(corpus)
     copy_manifests(user, files, "bare")
-    pair = race(user, any_exit(*VALIDATE, "bare"), any_exit(agnix, "bare"))
+    os.sync()  # Writing the copies out would take one of the cores.
+    pair = race(user, any_exit(*VALIDATE, "bare"), any_exit(agnix, "bare"), runs=CLOSE_RUNS)
     report_ratio(f"validate {len(files):,} SKILL.md files, against agnix", pair, 0.4)
     pair = race(user, any_exit(*VALIDATE, corpus), any_exit(agnix, *files))
     report_ratio("the same with all their other files, against agnix", pair, 0.4)
@@ -85,4 +88,4 @@ def installs(user, peer):
     report_ratio("add 20 local skills, against skills", race(user, (*ours, *add), (*theirs, *add), after=empty), 0.5)
     for tool in (ours, theirs):
         user.run(*tool, *add)
-    report_ratio("list them, against skills", race(user, (*ours, "list"), (*theirs, "list")), 0.5)
+    report_ratio("list them, against skills", race(user, (*ours, "list"), (*theirs, "list"), runs=CLOSE_RUNS), 0.5)

@@ -16,7 +16,7 @@ _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udff
 
 def printable(text: str) -> str:
     """Spells out whatever a terminal would obey instead of showing."""
-    if text.isprintable():
+    if text.replace("\n", "").isprintable():
         return text
     return re.sub(_CONTROLS, lambda control: ascii(control[0])[1:-1], text.replace("\r\n", "\n"))
 

@@ -1,5 +1,6 @@
 """The flags of the `skills` CLI."""
 
+import os
 from pathlib import Path
 
 import click
@@ -67,8 +68,9 @@ def locked_scopes(user: bool, project: bool) -> list[Scope]:
     return list(map(at_its_lock, scopes(user, project)))
 
 
-def shown(path: Path) -> str:
-    for base, prefix in ((Path.cwd(), ""), (Path.home(), "~/")):
-        if path.is_relative_to(base):
-            return f"{prefix}{path.relative_to(base)}"
+def shown(path: str | Path) -> str:
+    """From the current folder or else the home folder, if it lies in one."""
+    for base, prefix in ((os.getcwd(), ""), (os.path.expanduser("~"), "~/")):
+        if f"{path}/".startswith(start := os.path.join(base, "")):
+            return prefix + (str(path)[len(start) :] or ".")
     return str(path)

@@ -23,10 +23,10 @@ def installed(scope: Scope) -> list[Installed]:
     _settle(scope)
     entries = Lock(scope).entries
     skills: dict[str, Installed] = {}
-    names: dict[str, str] = {}
+    names: dict[object, str] = {}
     for folder, agents in _readers(scope).items():
         for path in skill_folders(folder):
-            name = names.get(real := os.path.realpath(path)) or names.setdefault(real, skill_name(path))
+            name = names.get(inode := path.stat()[1:3]) or names.setdefault(inode, skill_name(path))
             skills.setdefault(name, Installed(name, path, [], entries.get(name, {}))).agents.extend(agents)
     return [skills[name]._replace(agents=sorted(set(skills[name].agents))) for name in sorted(skills)]
 
