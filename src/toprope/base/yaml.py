@@ -148,7 +148,7 @@ def _flat_fields(text: str) -> dict[str, tuple[int, str]]:
     for number, line in enumerate(text.split("\n"), 1):
         if not (line := line.rstrip(" ")):
             continue
-        if not (line.isprintable() and (found := _FLAT_LINE.fullmatch(line))) or found[1] in fields:
+        if not ((found := _FLAT_LINE.fullmatch(line)) and line.isprintable()) or found[1] in fields:
             return {}
         if (value := found[2])[0] not in "\"'" and (": " in value or " #" in value or value[-1] == ":"):
             return {}

@@ -1,7 +1,7 @@
 """Checks SKILL.md against the Agent Skills format, and the keys that harnesses have added to it."""
 
-import unicodedata
 from collections.abc import Iterator
+from unicodedata import normalize
 
 from toprope.base.yaml import Document
 from toprope.skills.layout import letters
@@ -51,7 +51,7 @@ def _required(manifest: Manifest) -> Iterator[Fault]:
 
 
 def _name(manifest: Manifest) -> Iterator[Fault]:
-    name, folder = (unicodedata.normalize("NFKC", text) for text in (manifest.name, manifest.path.split("/")[-2]))
+    name, folder = normalize("NFKC", manifest.name), normalize("NFKC", manifest.path.rsplit("/", 2)[-2])
     if name != (wanted := letters(name)):
         message = f"`{name}` is not lower-case letters and digits, joined by single hyphens."
         yield "name-format", "name", message, wanted and f"Write `name: {wanted}`."

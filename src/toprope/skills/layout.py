@@ -104,8 +104,7 @@ def read(file: str | Path, problems: Problems) -> Text | None:
         elif status.st_size > MAX_FILE_BYTES:
             message, hint = f"this is larger than the limit of {MAX_FILE_BYTES >> 20} MB.", "Shorten it."
         else:
-            with open(file, "rb", buffering=0) as opened:
-                return Text.of(opened.read())
+            return Text.of(_content(file, status.st_size))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         message, hint = "this is not UTF-8 text.", "Save the file as UTF-8."
@@ -113,6 +112,15 @@ def read(file: str | Path, problems: Problems) -> Text | None:
         message = "this is a link that loops." if error.errno == errno.ELOOP else f"cannot read it: {error.strerror}."
     problems.add("unreadable", file, line, message, hint)
     return None
+
+
+def _content(file: str | Path, size: int) -> bytes:
+    """With fewer system calls than `open` makes."""
+    descriptor = os.open(file, os.O_RDONLY)
+    try:
+        return os.read(descriptor, size)
+    finally:
+        os.close(descriptor)
 
 
 def slug(name: str) -> str:

@@ -19,6 +19,7 @@ class Manifest(NamedTuple):
     text: Text
     frontmatter: Document
     """Its line numbers are the file's."""
+    fields: dict[str, Any]
     body: str
 
     @property
@@ -28,10 +29,6 @@ class Manifest(NamedTuple):
     @property
     def has_bom(self) -> bool:
         return self.text.saved.startswith(BOM_UTF8)
-
-    @property
-    def fields(self) -> dict[str, Any]:
-        return self.frontmatter.data or {}
 
     @property
     def name(self) -> str:
@@ -71,4 +68,4 @@ def parse_manifest(text: Text, file: str, problems: Problems) -> Manifest | None
     if not isinstance(document.data, dict | None):
         problems.add("frontmatter-yaml", file, 2, "the frontmatter is not a set of `key: value` lines.")
         return None
-    return Manifest(file, text, document, text.plain[found.end() :])
+    return Manifest(file, text, document, document.data or {}, text.plain[found.end() :])
