@@ -1,6 +1,7 @@
 """The user's own work is never lost, and never committed unasked."""
 
 import pytest
+from support.clis import by_role, install_cli
 from support.scripted import shown
 
 
@@ -139,6 +140,20 @@ def test_what_is_pulled_at_the_gate_is_nobodys_edit(at_gate):
     assert "undid" not in shown(at_gate.drive("revise", "More", expect=3))
     at_gate.approve()
     assert at_gate.git("status", "--porcelain") == "" and {"theirs", "built"} < set(at_gate.read("app.txt").split())
+
+
+def test_what_is_pulled_while_a_confined_builder_runs_is_nobodys_edit(repo, model):
+    def builder(request):
+        if not request.tool_results:
+            pull(repo, 18)
+        return by_role(builder=["echo hello > hello.txt"])(request)
+
+    install_cli(repo, "codex", model)
+    repo.add_remote()
+    repo.sh("git clone -q ../remote.git ../theirs")
+    model.script = builder
+    assert repo.work("--quick", "--harness", "codex")["gate"]["files"] == ["hello.txt"]
+    assert repo.git("status", "--porcelain") == "?? hello.txt" and "theirs" in repo.read("app.txt")
 
 
 def test_a_change_that_is_committed_by_hand_is_not_undone(at_gate):

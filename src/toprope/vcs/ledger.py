@@ -54,7 +54,7 @@ class Ledger:
             return trees
         self.repository.require_merged()
         edits = self.store.edits(trees.current, current)
-        own = edits.keys() & self._own(trees)
+        own = edits.keys() & {*self.store.edits(trees.start, trees.current), *trees.included, *trees.stashed}
         others = edits.keys() - own - self._new_names(trees, edits, own)
         if by_tool:
             trees = replace(trees, artifacts=_union(trees.artifacts, (p for p in others if edits[p].status == "A")))
@@ -83,9 +83,6 @@ class Ledger:
         left_out = tuple(path for path in trees.left_out if path not in paths)
         return self._settle(replace(trees, included=_union(trees.included, paths), left_out=left_out))
 
-    def _own(self, trees: Trees) -> set[str]:
-        return {*self.store.edits(trees.start, trees.current), *trees.included, *trees.stashed}
-
     def _new_names(self, trees: Trees, edits: dict[str, Edit], own: set[str]) -> set[str]:
         """Of files of the change that were only renamed."""
         if not (deleted := [path for path in own if edits[path].status == "D"]):
@@ -105,8 +102,9 @@ class Ledger:
 
     def _carried(self, trees: Trees, base: str, current: str) -> Trees:
         """What a pull or a commit has brought into HEAD is nobody's edit. What a reset left in the files is."""
-        store, (expected, _) = self.store, self.store.merge(trees.base, base, current)
-        paths = (self._own(trees) & store.edits(trees.base, base).keys()).difference(store.edits(expected, current))
+        store = self.store
+        expected, _ = store.merge(trees.base, base, current)
+        paths = store.edits(trees.base, base).keys() - store.edits(expected, current).keys()
 
         def carry(tree: str) -> str:
             merged, conflicts = store.merge(trees.base, base, tree)
