@@ -116,7 +116,9 @@ def test_words_that_would_build_the_wrong_thing_are_refused(repo, typed, said):
     assert repo.toprope("status", "--all", "--json").json == {"runs": []}
 
 
-@pytest.mark.parametrize("typed", ["--quick Use node:fs here branch:new", "Use node:fs here --quick --sandbox topic"])
+@pytest.mark.parametrize(
+    "typed", ["--quick Use node:fs here branch:new", "Use branch:new node:fs here --quick --sandbox topic"]
+)
 def test_a_brief_needs_no_quotes(repo, typed):
     assert repo.drive("work", *typed.split(), expect=3)["title"] == "Use node:fs here"
 

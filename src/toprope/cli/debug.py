@@ -8,7 +8,6 @@ from toprope.base.errors import UsageError
 from toprope.cli.driving import start
 from toprope.cli.options import (
     Driving,
-    TokenCommand,
     branch_option,
     driving_options,
     file_option,
@@ -16,6 +15,7 @@ from toprope.cli.options import (
     sandbox_option,
 )
 from toprope.cli.sources import Source, given_source, last_option
+from toprope.cli.words import TokenCommand
 from toprope.engine.driver import Request
 from toprope.harness.prompts import paragraphs
 

@@ -3,8 +3,9 @@
 import click
 
 from toprope.cli.driving import start
-from toprope.cli.options import Driving, TokenCommand, driving_options, file_option
+from toprope.cli.options import Driving, driving_options, file_option
 from toprope.cli.sources import Source, given_source, last_option
+from toprope.cli.words import TokenCommand
 from toprope.engine.driver import Request
 from toprope.harness.prompts import paragraphs
 

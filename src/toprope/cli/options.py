@@ -11,12 +11,10 @@ from typing import Any, NamedTuple, get_args
 import click
 
 from toprope.base.errors import UsageError
-from toprope.base.text import MAX_FILE_BYTES, closest, read_text
+from toprope.base.text import MAX_FILE_BYTES, read_text
 from toprope.cli.output import json_option
 from toprope.engine.launch import Overrides
 from toprope.project.config import Effort
-
-TOKENS = ("mode", "branch", "merge", "delete-branch")
 
 
 class Driving(NamedTuple):
@@ -26,53 +24,6 @@ class Driving(NamedTuple):
     sandbox: str | None = None
     """The branch of the sandbox to run in, or "" for one that is named after the run."""
     task: int | None = None
-
-
-class TokenCommand(click.Command):
-    """Reads a word such as `branch:new` as `--branch new`."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        known = {option for parameter in self.params for option in parameter.opts}
-        end = args.index("--") if "--" in args else len(args)
-        for index, word in enumerate(args[:end]):
-            name, colon, value = word.lower().partition(":")
-            if colon and name in TOKENS and value.isalpha():
-                if f"--{name}" not in known:
-                    ctx.fail(f"`{ctx.info_name}` takes no {name}, and was given `{word}`.")
-                args[index] = f"--{name}={value}"
-            elif colon and (meant := closest(word.lower(), self.tokens, 0.85)) and meant.endswith(f":{value}"):
-                ctx.fail(f"`{word}` is no token. Did you mean `{meant}`? If it is a word of yours, put `--` before it.")
-            elif word == "--sandbox" and index + 1 < end and not _could_be_branch(args[index + 1]):
-                args[index] = "--sandbox="
-        typed = list(args[:end])
-        rest = super().parse_args(ctx, args)
-        if not ctx.resilient_parsing:
-            _require_clear_words(ctx, typed)
-        return rest
-
-    @property
-    def tokens(self) -> list[str]:
-        options = [(option.opts[0].lstrip("-"), option.type) for option in self.params]
-        choices = [(name, kind.choices) for name, kind in options if name in TOKENS and isinstance(kind, click.Choice)]
-        return [f"{name}:{value}" for name, values in choices for value in values]
-
-
-def _require_clear_words(ctx: click.Context, typed: list[str]) -> None:
-    """Without quotes, a brief can lose words to options, and the wrong thing would be built."""
-    words = list(ctx.params.get("words", ()))
-    if not all(word in typed and _could_be_branch(word) and not os.path.isdir(word) for word in words):
-        return
-    start = typed.index(words[0]) if words else len(typed)
-    if len(words) > 2 and typed[start : start + len(words)] != words:
-        ctx.fail("An option stands among the words. Put them in quotes, with options before or after.")
-    branch, has_source = ctx.params.get("sandbox"), ctx.params.get("file") or ctx.params.get("last")
-    if typed[:start][-2:] == ["--sandbox", branch] and f"{branch}{''.join(words[:1])}".isalpha() and not has_source:
-        ctx.fail(f"`{branch}` may be a branch or start the brief. Write --sandbox={branch}, or put --sandbox last.")
-
-
-def _could_be_branch(word: str) -> bool:
-    """What follows `--sandbox` may instead be the brief, a token or a plan's file."""
-    return not (re.search(r"[\s:#]", word) or os.path.isfile(word))
 
 
 _POSITIVE = click.FloatRange(0, min_open=True)

@@ -8,8 +8,9 @@ import click
 
 from toprope.base.errors import UsageError
 from toprope.cli.driving import start
-from toprope.cli.options import Driving, TokenCommand, branch_option, driving_options, given_text
+from toprope.cli.options import Driving, branch_option, driving_options, given_text
 from toprope.cli.sources import Source, given_source, last_option, run_named
+from toprope.cli.words import TokenCommand
 from toprope.engine.driver import Request
 from toprope.flows.changes.targets import PULL_REQUEST, unknown_target
 from toprope.harness.prompts import paragraphs

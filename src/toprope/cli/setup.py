@@ -5,8 +5,9 @@ from pathlib import Path
 import click
 
 from toprope.cli.driving import start
-from toprope.cli.options import Driving, TokenCommand, driving_options
+from toprope.cli.options import Driving, driving_options
 from toprope.cli.output import echo, print_json
+from toprope.cli.words import TokenCommand
 from toprope.engine.cancelling import cancel_run
 from toprope.engine.driver import Request
 from toprope.engine.runs import runs_here

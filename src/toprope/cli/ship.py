@@ -10,9 +10,10 @@ from toprope.base.errors import UsageError
 from toprope.base.locks import slot
 from toprope.base.text import digest
 from toprope.cli.driving import carry_on, start
-from toprope.cli.options import Driving, TokenCommand, driving_options
+from toprope.cli.options import Driving, driving_options
 from toprope.cli.output import echo
 from toprope.cli.show import show_run
+from toprope.cli.words import TokenCommand
 from toprope.engine.driver import Driver, Request
 from toprope.engine.launch import Launch
 from toprope.engine.runs import Run

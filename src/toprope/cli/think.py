@@ -11,9 +11,10 @@ import click
 from toprope.base.errors import UsageError
 from toprope.base.text import read_text
 from toprope.cli.driving import start
-from toprope.cli.options import Driving, TokenCommand, branch_option, driving_options, file_option, given_text
+from toprope.cli.options import Driving, branch_option, driving_options, file_option, given_text
 from toprope.cli.output import echo, json_option, print_json
 from toprope.cli.sources import given_source, last_option, latest_with_document, run_named
+from toprope.cli.words import TokenCommand
 from toprope.engine.driver import Request
 from toprope.engine.launch import Launch
 from toprope.engine.runs import UNFINISHED, as_it_stands, find_run, get_run, runs_here

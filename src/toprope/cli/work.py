@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 from toprope.cli.driving import start
-from toprope.cli.options import Driving, TokenCommand, branch_option, driving_options, file_option, sandbox_option
+from toprope.cli.options import Driving, branch_option, driving_options, file_option, sandbox_option
 from toprope.cli.sources import close_pickers, given_source, last_option
+from toprope.cli.words import TokenCommand
 from toprope.engine.driver import Request
 
 _LIGHT = ("builder", "reviewer", "validator", "verifier")
