@@ -4,6 +4,7 @@ EVAL_TRIALS sets the size of the largest evaluation (10,000).
 """
 
 import os
+import statistics
 import time
 
 from measure import fresh, peak_megabytes, report, seconds
@@ -51,15 +52,15 @@ def scale(author, most):
     author.write(".skillet.yaml", "harness: {command: ': > hello.txt'}")
     for number in range(100):
         author.case(f"{number:03}")
-    costs = []
-    for trials in (most // 10, most):
+
+    def measure(trials):
         started = time.perf_counter()
         megabytes = peak_megabytes(author, *EVAL[1:], "--json", "--sandbox", "none", "--trials", str(trials // 100))
-        costs.append((time.perf_counter() - started) / trials)
-    report(
-        f"Time per trial at {most:,} trials, against a tenth",
-        costs[1] / costs[0],
-        1.2,
-        note=f"{costs[1] * 1000:.1f} ms",
-    )
+        return (time.perf_counter() - started) / trials, megabytes
+
+    # One short run can be a tenth off, so there are two before the long one and two after.
+    runs = [measure(most // part) for part in (10, 10, 1, 10, 10)]
+    cost, megabytes = runs.pop(2)
+    growth = cost / statistics.median(each for each, _ in runs)
+    report(f"Time per trial at {most:,} trials, against a tenth", growth, 1.2, note=f"{cost * 1000:.1f} ms")
     report(f"Memory at {most:,} trials", megabytes, 200, "MB")

@@ -2,7 +2,7 @@
 
 import sys
 
-from measure import fresh, race, report, report_ratio
+from measure import fresh, medians, race, report_ratio, seconds
 
 WORKFLOW = """
 from toprope.api import Gate
@@ -31,8 +31,8 @@ def main():
         repo.configure(harness={"command": "echo hello"})
         for count in (100, 1000):
             for call in ("step", "parallel"):
-                own, empty = race(repo, run_of(call, count), runs=3, expect=3), race(repo, run_of(call, 0), expect=3)
-                report(f"{count:,} calls of {call}, each", 1000 * (own[0] - empty[0]) / count, unit=" ms")
+                pairs = [[seconds(repo, run_of(call, calls), expect=3) for calls in (count, 0)] for _ in range(10)]
+                report_ratio(f"{count:,} calls of {call} / the same run with none", medians(pairs))
             for call, bare in (("shell", ["true"]), ("prompt", ["sh", "-c", "echo hello"])):
                 pair = race(repo, run_of(call, count), [sys.executable, "-c", BARE, count, *bare], runs=3, expect=3)
                 report_ratio(f"{count:,} calls of {call} / a loop of subprocess.run", pair)
