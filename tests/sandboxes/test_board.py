@@ -194,7 +194,7 @@ def test_a_running_run_is_cancelled(repo, on_board):
         await sees(pilot, "cancelled")
 
     on_board(moves)
-    assert repo.read("hello.txt") == "half\n" and "sleep" not in [process.name() for process in repo.processes()]
+    assert repo.read("hello.txt") == "half\n" and "sleep" not in [process.info["name"] for process in repo.processes()]
 
 
 def test_it_jumps_to_a_session_and_back_in_a_real_terminal(repo, terminal):

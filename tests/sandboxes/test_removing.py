@@ -108,7 +108,7 @@ def test_teardown_needs_trust_and_its_failure_keeps_the_sandbox(repo):
 
 def test_it_ends_its_own_processes_and_no_others_even_from_its_own_session(repo):
     def sleepers():
-        commands = (process.cmdline() for process in repo.processes() if process.name() == "sleep")
+        commands = (process.info["cmdline"] for process in repo.processes() if process.info["name"] == "sleep")
         return sorted(command[1] for command in commands if command)
 
     mine = add(repo, "x")

@@ -55,7 +55,7 @@ def test_bun_does_not_outlive_a_killed_driver(repo, workflows):
     eventually((repo.home / "begun").exists)
     command.kill()
     command.communicate()
-    eventually(lambda: [process.name() for process in repo.processes()] == ["sleep"])
+    eventually(lambda: [process.info["name"] for process in repo.processes()] == ["sleep"])
     assert repo.drive("resume", expect=3)["gate"]["kind"] == "repeat"
 
 

@@ -45,7 +45,7 @@ def test_a_tasks_state_follows_its_run(repo):
     assert run["run"] in task(repo, "delete", "--id", 1, expect=1)["error"]
 
     eventually(lambda: repo.calls("builder"))
-    [driver] = [process for process in repo.processes() if "_drive" in process.cmdline()]
+    [driver] = [process for process in repo.processes() if "_drive" in (process.info["cmdline"] or [])]
     driver.kill()
     eventually(lambda: states(repo) == ["blocked"])
     repo.toprope("cancel", run["run"])

@@ -114,7 +114,7 @@ class User:
         """Those that are alive and descend from this user's commands."""
         import psutil
 
-        found = psutil.process_iter(["environ"])
+        found = psutil.process_iter(["environ", "name", "cmdline"])  # At once: a process may end at any moment.
         return [process for process in found if (process.info["environ"] or {}).get("HOME") == str(self.home)]
 
 

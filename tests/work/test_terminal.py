@@ -34,7 +34,7 @@ def test_ctrl_c_at_a_terminal(repo, terminal):
     terminal.wait_for("at-work")
     terminal.press("C-c")
     terminal.wait_for("toprope resume")
-    eventually(lambda: "sleep" not in [process.name() for process in repo.processes()])
+    eventually(lambda: "sleep" not in [process.info["name"] for process in repo.processes()])
     terminal.type("toprope resume; echo exit $?")
     terminal.wait_for("q later")
     terminal.type("q")
