@@ -122,7 +122,7 @@ def test_three_tasks_at_once_from_the_board(project, repo, model, terminal):
         terminal.wait_for(f"{left} for you", seconds=60)
         terminal.press("Home")
         terminal.press("Enter")
-        terminal.wait_for("Commit this change?")
+        terminal.wait_for("a approve")
         terminal.press("a")
         terminal.wait_for("enter sends")
         terminal.press("Enter")
