@@ -11,7 +11,7 @@ create table runs (
     updated real not null,
     pruned integer not null default false
 );
-create index runs_by_toolout on runs (checkout, created);
+create index runs_by_checkout on runs (checkout, created);
 create index runs_by_state on runs (state, checkout);
 create index runs_by_age on runs (created);
 create index runs_to_prune on runs (created) where not pruned;
