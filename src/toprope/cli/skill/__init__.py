@@ -43,8 +43,8 @@ RETIRED = {
 
 class SkillCommands(LazyGroup):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if args[:1] in (["help"], ["version"]):
-            args = [*args[1:], f"--{args[0]}"]
+        if args[:1] == ["version"]:
+            args = [*args[1:], "--version"]
         with _exiting_one():
             return super().parse_args(ctx, args)
 
