@@ -55,7 +55,7 @@ class Ledger:
         self.repository.require_merged()
         edits = self.store.edits(trees.current, current)
         own = edits.keys() & {*self.store.edits(trees.start, trees.current), *trees.included, *trees.stashed}
-        others = edits.keys() - own - self._new_names(trees, edits, own)
+        others = edits.keys() - own - self._new_names(trees, current, edits, own)
         if by_tool:
             trees = replace(trees, artifacts=_union(trees.artifacts, (p for p in others if edits[p].status == "A")))
         elif own:
@@ -83,11 +83,11 @@ class Ledger:
         left_out = tuple(path for path in trees.left_out if path not in paths)
         return self._settle(replace(trees, included=_union(trees.included, paths), left_out=left_out))
 
-    def _new_names(self, trees: Trees, edits: dict[str, Edit], own: set[str]) -> set[str]:
+    def _new_names(self, trees: Trees, current: str, edits: dict[str, Edit], own: set[str]) -> set[str]:
         """Of files of the change that were only renamed."""
         if not (deleted := [path for path in own if edits[path].status == "D"]):
             return set()
-        blobs = self.store.edits(self.repository.empty_tree, trees.current)
+        blobs = self.store.edits(current, trees.current)
         contents = {blobs[path].blob for path in deleted}
         return {path for path, edit in edits.items() if edit.status == "A" and edit.blob in contents}
 
