@@ -36,3 +36,13 @@ def state_dir(*parts: str) -> Path:
 
 def upwards(start: Path) -> list[Path]:
     return [start, *start.parents]
+
+
+def checkout_around(folder: Path) -> Path | None:
+    """Without starting git."""
+    return next((parent for parent in upwards(folder.resolve()) if (parent / ".git").exists()), None)
+
+
+def path_from(root: Path, path: Path) -> str:
+    """Whole, if it lies outside."""
+    return str(path.relative_to(root) if path.is_relative_to(root) else path)

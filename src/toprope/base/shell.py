@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 _PLAIN_PROGRAM = re.compile(r"[\w./+-]+")
 _ASSIGNMENT = re.compile(r"\w+=")
@@ -26,3 +26,8 @@ def first_program(line: str) -> str | None:
         return None
     first = next((word for word in words if not _ASSIGNMENT.match(word)), "")
     return first if _PLAIN_PROGRAM.fullmatch(first) else None
+
+
+def listing_missing(programs: Iterable[str]) -> list[str]:
+    """A command that prints each of these that the shell cannot find."""
+    return ["/bin/sh", "-c", 'for name; do command -v -- "$name" >/dev/null || echo "$name"; done', "sh", *programs]

@@ -1,10 +1,9 @@
 """At the start of a chat: the active pack, and the runs that wait here. With neither, it loads next to nothing."""
 
-import os
 import sqlite3
 from pathlib import Path
 
-from toprope.base.paths import DATABASE, state_home, upwards
+from toprope.base.paths import DATABASE, checkout_around, state_home
 from toprope.project.pack_files import repository_pack_files, user_pack_files
 
 LISTED_RUNS = 3
@@ -14,7 +13,7 @@ MAX_INSTRUCTIONS = 2000
 def main(arguments: list[str]) -> None:
     """With --json, in the form that Gemini CLI needs."""
     here = Path.cwd()
-    root = next((folder for folder in upwards(here) if os.path.exists(folder / ".git")), here)
+    root = checkout_around(here) or here
     text = "\n".join([*_pack_lines(root, here), *_run_lines(root)])
     if text and "--json" in arguments:
         import json

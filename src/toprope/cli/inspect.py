@@ -13,14 +13,12 @@ from msgspec.json import decode
 from toprope.base.errors import UsageError
 from toprope.base.text import duration, one_line
 from toprope.cli.evidence import RunChange, step_name
-from toprope.cli.output import echo, json_option, print_json, styled
+from toprope.cli.output import DIFF_COLOURS, echo, json_option, print_json, styled
 from toprope.engine.journal import Attempt, Journal, Step
 from toprope.engine.pruning import KEPT_DAYS, is_pruned
 from toprope.engine.runs import Run, find_run
 from toprope.engine.tracking import Tracker
-from toprope.project.topology import workspace_at
 
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _DEEDS = {"check", "setup", "shell", "git", "push", "pull-request", "rerun", "reply", "merge"}
 
 
@@ -30,32 +28,30 @@ _DEEDS = {"check", "setup", "shell", "git", "push", "pull-request", "rerun", "re
 def diff(name: str | None, as_json: bool) -> None:
     """Show a run's change, as its commit would hold it."""
     run = find_run(name, Path.cwd(), lambda run: run.summary.gate and run.summary.gate.files)
+    change = RunChange.of(run)
     if as_json:
-        change = RunChange.of(run)
         print_json({"run": run.id, "files": change.files(), "diff": "".join(change.patch_lines())})
     elif sys.stdout.isatty():
-        _page_diff(run)
+        _page_diff(change)
     else:
-        workspace, old, new = RunChange.of(run)
-        workspace.stream_patch(old, new, sys.stdout.buffer.write)
-    _say_if_edited(run)
+        change.workspace.stream_patch(change.old, change.new, sys.stdout.buffer.write)
+    _say_if_edited(run, change)
     _say_if_pruned(run)
 
 
 def show_diff(run: Run) -> None:
-    _page_diff(run)
-    _say_if_edited(run)
+    _page_diff(change := RunChange.of(run))
+    _say_if_edited(run, change)
 
 
-def _page_diff(run: Run) -> None:
-    def colour(line: str) -> str:
-        is_header = line.startswith(("diff ", "+++ ", "--- "))
-        return (
-            styled(line.removesuffix("\n"), bold=is_header, fg=None if is_header else _DIFF_COLOURS.get(line[:1]))
-            + "\n"
-        )
+def _page_diff(change: RunChange) -> None:
+    click.echo_via_pager(_coloured(line.removesuffix("\n")) + "\n" for line in change.patch_lines())
 
-    click.echo_via_pager(map(colour, RunChange.of(run).patch_lines()))
+
+def _coloured(line: str) -> str:
+    if line.startswith(("diff ", "+++ ", "--- ")):
+        return styled(line, bold=True)
+    return styled(line, fg=DIFF_COLOURS.get(line[:1]))
 
 
 @click.command(epilog="Example: toprope log --step 4")
@@ -88,8 +84,8 @@ def log(name: str | None, number: int | None, full: bool, as_json: bool) -> None
     _say_if_pruned(run)
 
 
-def _say_if_edited(run: Run) -> None:
-    if run.summary.gate and (edited := Tracker(run, workspace_at(Path(run.checkout))).edited_since()):
+def _say_if_edited(run: Run, change: RunChange) -> None:
+    if run.summary.gate and (edited := Tracker(run, change.workspace).edited_since()):
         listed = one_line(", ".join(edited), 300)
         echo(f"Edited since, and not in this diff: {listed}. `toprope resume {run.id}` looks again.", err=True)
 

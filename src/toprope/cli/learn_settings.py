@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 from toprope.base.errors import UsageError
+from toprope.base.paths import path_from
 from toprope.cli.output import at_terminal, echo, print_json
 from toprope.engine.runs import SUGGEST, select_runs, suggestions_here
 from toprope.flows.capture.declines import Declines
-from toprope.flows.capture.library import shown_path
 from toprope.flows.capture.memory import DAILY_CAP, NOT_JUDGED, Memory
 from toprope.flows.capture.saving import restore
 from toprope.harness.places import PLACES
@@ -28,7 +28,7 @@ def carry_out(
         wanted = "one name" if takes_name else "no argument"
         raise UsageError(f"`learn {verb}` takes {wanted}.", f"Type: toprope learn {verb}{' NAME' * takes_name}")
     if verb == "restore":
-        path = shown_path(restore(names[0], root), root)
+        path = path_from(root, restore(names[0], root))
         return _show({"restored": path}, f"Restored {path}. The same command undoes that.", as_json)
     declines = Declines(root)
     if verb == "forget":
@@ -64,7 +64,7 @@ def _facts(workspace: Workspace, memory: Memory, declines: Declines) -> dict[str
     latest = select_runs("checkout = ? and workflow = ?", str(workspace.root), SUGGEST, limit=1)
     return {
         "automatic": memory.daily_cap is not None and not declines.switched_off_by,
-        "switched_off_by": [shown_path(file, workspace.root) for file in declines.switched_off_by],
+        "switched_off_by": [path_from(workspace.root, file) for file in declines.switched_off_by],
         "daily_cap": memory.daily_cap,
         "judged_today": memory.judged_today(),
         "hooks": edited_files(OWNER),

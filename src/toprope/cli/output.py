@@ -14,6 +14,7 @@ from toprope.base.text import printable
 # A command stays in one piece, so that it can be copied.
 _WORD = r" *(?:`[^`]*`|\btoprope .*|[^ ])+"
 
+DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 

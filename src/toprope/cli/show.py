@@ -126,10 +126,8 @@ def _hosted_jobs(run: Run) -> list[dict[str, Any]]:
 
 def _show_gate(gate: Gate) -> None:
     echo(f"\n{wrapped(gate.title)}", bold=True, fg="red" if gate.blocked else None)
-    for section in gate.sections:
+    for section in (*gate.sections, *gate.closing_sections):
         _show_section(section)
-    _show_section(Section("Commit message", (gate.message or "").splitlines()))
-    _show_section(Section("Options", [f"{number}. {option}" for number, option in enumerate(gate.options, 1)]))
 
 
 def _show_section(section: Section) -> None:

@@ -9,12 +9,13 @@ from typing import NamedTuple
 import click
 
 from toprope.base.errors import UsageError
+from toprope.base.paths import path_from
 from toprope.base.text import read_text
 from toprope.cli.options import given_text, names_document
 from toprope.cli.output import echo
 from toprope.engine.driver import Driver
 from toprope.engine.runs import Run, get_run, select_runs
-from toprope.flows.planning.documents import account_of, document_of, from_checkout
+from toprope.flows.planning.documents import account_of, document_of
 from toprope.project.topology import workspace_at
 
 last_option = click.option("--last", is_flag=True, help="Start from the latest scout's record, spec or plan here.")
@@ -29,7 +30,7 @@ class Source(NamedTuple):
 
     @property
     def path(self) -> str | None:
-        return from_checkout(self.plan_file, _checkout()) if self.plan_file else None
+        return path_from(_checkout(), self.plan_file) if self.plan_file else None
 
 
 def given_source(words: Sequence[str], file: str | None, last: bool, example: str) -> Source:

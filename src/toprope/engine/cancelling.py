@@ -37,7 +37,7 @@ def _discard_change(tracker: Tracker) -> str:
     workspace = tracker.workspace
     wanted = {at: workspace.stores[at].overlay(t.start, t.current, t.retouched) for at, t in snapshots.trees.items()}
     lines = [_undo(tracker, snapshots.current, wanted)] if wanted != snapshots.current else []
-    if kept := [file.path for file in workspace.files(snapshots.start, wanted)]:
+    if kept := workspace.paths(snapshots.start, wanted):
         lines.append(f"You edited these too, so they are left as they are: {', '.join(shortened(kept))}")
     return "\n".join(lines)
 

@@ -46,6 +46,11 @@ class Gate(Struct, omit_defaults=True):
         """Those that need no flag."""
         return {action: effect for action, effect in self.choices.items() if effect != ONLY_TO_INCLUDE}
 
+    @property
+    def closing_sections(self) -> list[Section]:
+        options = [f"{number}. {option}" for number, option in enumerate(self.options, 1)]
+        return [Section("Commit message", (self.message or "").splitlines()), Section("Options", options)]
+
     def option_named(self, word: str) -> str | None:
         options = enumerate(self.options, 1)
         return next(

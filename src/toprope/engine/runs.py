@@ -13,7 +13,7 @@ from msgspec.json import decode, encode
 from toprope.base.database import database
 from toprope.base.errors import TopropeError, UsageError
 from toprope.base.locks import Lock
-from toprope.base.paths import state_dir, upwards
+from toprope.base.paths import checkout_around, state_dir, upwards
 from toprope.engine.gates import Gate, Outcome
 
 State = Literal["running", "waiting", "blocked", "done", "failed", "cancelled"]
@@ -139,7 +139,7 @@ def any_unfinished() -> bool:
 
 def suggestions_here(directory: Path) -> list[Run]:
     """Those that wait for the user in the checkout around a folder."""
-    checkout = next((folder for folder in upwards(directory) if (folder / ".git").exists()), directory)
+    checkout = checkout_around(directory) or directory
     return select_runs("state in ('waiting', 'blocked') and +checkout = ? and workflow = ?", str(checkout), SUGGEST)
 
 

@@ -48,7 +48,7 @@ class Tracker:
         if not (recorded := self.recorded()):
             return []
         now = {prefix: store.snapshot() for prefix, store in self.workspace.stores.items()}
-        return [file.path for file in self.workspace.files(recorded.current, now)]
+        return self.workspace.paths(recorded.current, now)
 
     def left_by_cancelled_run(self, with_file: str) -> list[str]:
         """Files that still hold the last cancelled change here and nothing else, if that change included this file."""
@@ -59,9 +59,8 @@ class Tracker:
         )
         if not row or with_file not in (left := decode(row[0], type=Record).snapshots).paths("included"):
             return []
-        differing = {file.path for file in self.workspace.files(left.candidate, self.look().current)}
-        changed = (file.path for file in self.workspace.files(left.base, left.candidate))
-        return [path for path in changed if path not in differing and path != with_file]
+        differing = {with_file, *self.workspace.paths(left.candidate, self.look().current)}
+        return [path for path in self.workspace.paths(left.base, left.candidate) if path not in differing]
 
     def begin(self) -> Snapshots:
         """Starts a new, empty change from the files as they are."""

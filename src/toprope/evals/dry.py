@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from toprope.base.errors import TopropeError
+from toprope.base.shell import listing_missing
 from toprope.evals.cell import Cell, new_cell
 from toprope.evals.checks import CHECK_SECONDS, deterministic_checks, prepare_workspace
 from toprope.evals.materials import pack_fixture
@@ -63,8 +64,7 @@ def _try(skill: Skill, rig: Rig, case: Case, repository: Path | None) -> DryCase
 def _unknown_commands(cell: Cell, case: Case) -> list[str]:
     """After `test -f out &&`, a mistyped command is never reached in an untouched workspace."""
     names = [name for check in case.checks if check.kind == "shell" for name in _commands(check.value)]
-    script = 'for name; do command -v "$name" > /dev/null || echo "$name"; done'
-    missing = cell.run(["sh", "-c", script, "sh", *names], CHECK_SECONDS).stdout.split() if names else []
+    missing = cell.run(listing_missing(names), CHECK_SECONDS).stdout.split() if names else []
     return [f"`{name}`: command not found" for name in missing]
 
 

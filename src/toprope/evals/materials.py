@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from toprope.base.errors import UsageError
+from toprope.base.paths import checkout_around
 from toprope.base.secrets import is_secret_file
 from toprope.evals.bundle import Bundle, pack
 from toprope.skills.cases import Case
-from toprope.skills.checkout import checkout_around
 from toprope.skills.layout import FIXTURES, MANIFEST, SPEC, slug
 from toprope.skills.validation import Skill
 from toprope.vcs.git import Git

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from toprope.base.conform import conform
 from toprope.base.errors import UsageError
-from toprope.base.paths import upwards
+from toprope.base.paths import checkout_around, upwards
 from toprope.base.text import read_text
 from toprope.base.yaml import Document
 from toprope.engine.launch import Launch
@@ -18,7 +18,6 @@ from toprope.harness.job import Agent
 from toprope.harness.registry import BUILT_IN, installed_agent, parse_agent
 from toprope.project.config import Effort, Text
 from toprope.project.loading import Project
-from toprope.skills.checkout import checkout_around
 
 FILE_NAME = ".skillet.yaml"
 MAX_CONCURRENCY = 64

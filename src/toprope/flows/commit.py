@@ -82,15 +82,13 @@ def _describe(context: Context, change: Change) -> str:
         data("recent commit subjects", subjects),
         data("diff", materials.diff),
     )
-    return context.agent(COMMITTER, prompt).value.commit_message.replace("\0", "").strip()
+    return context.agent(COMMITTER, prompt).value.commit_message.strip()
 
 
 def _confirm_secrets(context: Context, change: Change) -> Answer | None:
     """The one thing that is asked about, because a commit makes it hard to take back."""
-    now, workspace = change.snapshots, context.workspace
-    flags = context.step(
-        "flags", lambda: flags_for(workspace, now, workspace.files(now.base, now.candidate)), list[str]
-    )
+    now = change.snapshots
+    flags = context.step("flags", lambda: flags_for(context.workspace, now), list[str])
     if not (secrets := [flag for flag in flags if flag.endswith("looks like a secret")]):
         return None
     advice = Section("", ["To leave them out, cancel, then name or stage the files that you want."])

@@ -3,12 +3,13 @@
 import shlex
 from functools import partial
 
+from toprope.base.paths import path_from
 from toprope.base.text import plural
 from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Outcome, Section
 from toprope.flows.changes.branching import BranchMode
 from toprope.flows.lfg import lfg
-from toprope.flows.planning.documents import from_checkout, keep, write_document
+from toprope.flows.planning.documents import keep, write_document
 from toprope.flows.planning.phases import trust_lines
 from toprope.flows.planning.plan_draft import Draft
 from toprope.flows.planning.thinking import Interview, Matter, Turn, describe_critique, look_into
@@ -113,4 +114,4 @@ def _pick(context: Context, title: str, options: list[str]) -> str:
 
 def _write(context: Context, title: str, text: str) -> str:
     file = write_document(context.project_root / context.config.artifacts.plans, title, text)
-    return from_checkout(file, context.workspace.root)
+    return path_from(context.workspace.root, file.resolve())

@@ -99,7 +99,7 @@ def _fix(context: Context, change: Change) -> tuple[list[str], list[str]]:
     def save() -> list[str]:
         with patch.open("wb") as file:
             context.workspace.stream_patch(before.candidate, change.snapshots.candidate, file.write, ["--binary"])
-        return [file.path for file in context.workspace.files(before.candidate, change.snapshots.candidate)]
+        return context.workspace.paths(before.candidate, change.snapshots.candidate)
 
     files = context.step("patch", save, list[str])
     lines = [f"{result.status}: {result.command}" for result in change.checks.values()]
@@ -111,7 +111,7 @@ def _take_over(context: Context) -> Snapshots:
     """The user's uncommitted edits become the change, so that a fix may touch the very same lines."""
     context.claim_checkout()
     now = context.tracker.look()
-    return context.tracker.include([file.path for file in context.workspace.files(now.base, now.current)])
+    return context.tracker.include(context.workspace.paths(now.base, now.current))
 
 
 def _report(target: Target, change: Change, closing: list[str], fixed_files: list[str]) -> Outcome:

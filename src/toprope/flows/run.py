@@ -22,7 +22,7 @@ def run(context: Context, prompt: str) -> Outcome:
     if not said:
         print(printable(answer), flush=True)
     now = context.look()
-    files = context.step("files", lambda: [f.path for f in context.workspace.files(now.start, now.current)], list[str])
+    files = context.step("files", lambda: context.workspace.paths(now.start, now.current), list[str])
     for note in now.notes:
         context.say(note)
     return Outcome(answer.strip(), {"files": files})

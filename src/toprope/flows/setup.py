@@ -17,7 +17,7 @@ from toprope.harness.prompts import paragraphs
 from toprope.project.config_text import HEADER, is_set, with_setting
 from toprope.project.consent import Consents
 from toprope.project.drift import drift
-from toprope.project.loading import CONFIG_NAMES, Project, load_project, project_from
+from toprope.project.loading import CONFIG_NAMES, NONE, WORKSPACE, Project, load_project, project_from
 from toprope.project.survey import Setting, survey
 from toprope.vcs.git import user_environment
 from toprope.vcs.repository import Repository
@@ -89,7 +89,7 @@ def _propose(context: Context) -> Proposal:
 
 def _is_shared(project: Project, checkout: Path) -> bool:
     """A config further up belongs to other projects too, unless it makes them one."""
-    return not Path(project.root).is_relative_to(checkout) and project.config.git.repo not in ("workspace", "none")
+    return not Path(project.root).is_relative_to(checkout) and project.config.git.repo not in (WORKSPACE, NONE)
 
 
 def _adds_nothing(project: Project, setting: Setting) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 from toprope.base.shell import first_program
 from toprope.project.config import Config
 from toprope.project.loading import Project
-from toprope.project.survey import Setting, branch_names, nested_repositories
+from toprope.project.survey import Setting, branches_on, nested_repositories
 from toprope.vcs.repository import Repository
 
 _WRAPPERS = ("make", "just", "task", "tox", "nox", "sh", "bash")
@@ -34,7 +34,7 @@ def _git(root: Path, config: Config, topology: str, base_map: dict[str, str]) ->
     if settings.repo != topology and settings.repo not in remotes:
         yield f"`git.repo` is {settings.repo}, and the project calls for {topology}."
     elif repository:
-        names = branch_names(repository, settings.repo)
+        names = branches_on(repository, settings.repo)
         for base in sorted({*settings.base_map.values()} - names):
             yield f"`git.base_map` names {base}, and there is no such branch."
         if not settings.base_map and len(base_map) > 1:
@@ -45,7 +45,7 @@ def _git(root: Path, config: Config, topology: str, base_map: dict[str, str]) ->
         for name, base in config.repos.items():
             if not (found := nested.get(name.strip("/"))):
                 yield f"`repos` names {name}, which is not a repository."
-            elif base not in branch_names(found, "origin"):
+            elif base not in branches_on(found, "origin"):
                 yield f"`repos` gives {name} the base {base}, and there is no such branch."
 
 

@@ -14,7 +14,7 @@ from toprope.project.detect import detect_checks
 from toprope.project.packs import Pack, read_packs
 
 CONFIG_NAMES = (".toprope/config.yaml", ".toprope/config.yml", ".sassywares/config.yaml")
-_NO_GIT = rb"(?im)^[^#\n]*\brepo\W+none\b"
+WORKSPACE, NONE = "workspace", "none"
 
 
 class Project(Struct):
@@ -35,9 +35,15 @@ def find_config(directory: Path) -> Path | None:
     left_repository = False
     for folder in upwards(directory):
         if file := next((folder / name for name in CONFIG_NAMES if (folder / name).is_file()), None):
-            return None if left_repository and re.search(_NO_GIT, file.read_bytes()) else file
+            return None if left_repository and topology_in(file) == NONE else file
         left_repository = left_repository or (folder / ".git").exists()
     return None
+
+
+def topology_in(file: Path) -> str | None:
+    """The words are looked for first, so that an ordinary run outlives a mistake made in its config meanwhile."""
+    is_named = re.search(rb"(?i)repo\W+(workspace|none)", file.read_bytes())
+    return _read(file, read_text(file)).get("git", {}).get("repo") if is_named else None
 
 
 def _main_checkout_of(checkout: Path) -> Path | None:

@@ -4,9 +4,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from toprope.project.detect import detect_checks
-from toprope.vcs.repository import Repository
+from toprope.vcs.repository import USUAL_BASES, Repository
 
-_TRUNKS = ("main", "master", "trunk")
 _STAGES = ("develop", "development", "dev", "staging")
 _PLACES = {
     "plans": ("docs/plans", "doc/plans", "plans", ".sherpa"),
@@ -52,7 +51,7 @@ def nested_repositories(root: Path) -> dict[str, Repository]:
     return {str(folder.relative_to(root)): found for folder in folders if (found := Repository.find(folder))}
 
 
-def branch_names(repository: Repository, remote: str) -> set[str]:
+def branches_on(repository: Repository, remote: str) -> set[str]:
     """Those on the remote as last fetched or, without any, the local ones."""
     listed = repository.git("for-each-ref", "--format=%(refname)", f"refs/remotes/{remote}/").splitlines()
     names = {ref.removeprefix(f"refs/remotes/{remote}/") for ref in listed} - {"HEAD"}
@@ -81,8 +80,8 @@ def _remote(repository: Repository) -> str:
 def _base_map(repository: Repository) -> dict[str, str]:
     """Work goes to the first of the usual stages that exists, and each stage to the next."""
     remote = _remote(repository)
-    names, default = branch_names(repository, remote), repository.default_branch(remote)
-    trunk = default if default and default not in _STAGES else next((n for n in _TRUNKS if n in names), None)
+    names, default = branches_on(repository, remote), repository.default_branch(remote)
+    trunk = default if default and default not in _STAGES else next((n for n in USUAL_BASES if n in names), None)
     develop = [name for name in _STAGES[:-1] if name in names][:1]
     chain = [*develop, *names & {"staging"}, *filter(None, [trunk])]
     chain = chain[chain.index(default) :] if default in _STAGES and default in chain else chain

@@ -1,6 +1,5 @@
 """Which repositories a folder's work spans: the one around it, those nested in a workspace, or none."""
 
-import re
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -8,24 +7,20 @@ from msgspec.structs import replace
 from toprope.base.errors import UsageError
 from toprope.base.text import read_text
 from toprope.project.config import Config, GitSettings
-from toprope.project.loading import find_config, load_project
+from toprope.project.loading import NONE, WORKSPACE, find_config, load_project, topology_in
 from toprope.vcs.private import PrivateRepository
 from toprope.vcs.repository import Repository
 from toprope.vcs.workspace import Workspace
-
-WORKSPACE, NONE = "workspace", "none"
 
 
 def workspace_at(directory: Path, *, anywhere: bool = False) -> Workspace:
     """A folder with neither git nor a config that says so is refused, unless `anywhere`."""
     repository, file = Repository.find(directory), find_config(directory)
-    # The words are looked for first, so that an ordinary run outlives a mistake made in its config meanwhile.
-    if file and re.search(rb"(?i)repo\W+(workspace|none)", file.read_bytes()):
-        root = file.parent.parent
-        config = load_project(root, root).config
-        if config.git.repo == WORKSPACE and not (repository and repository.root.is_relative_to(root)):
-            return _nested(root, file, config)
-        if config.git.repo == NONE:
+    if file:
+        root, topology = file.parent.parent, topology_in(file)
+        if topology == WORKSPACE and not (repository and repository.root.is_relative_to(root)):
+            return _nested(root, file, load_project(root, root).config)
+        if topology == NONE:
             return Workspace(root, {"": PrivateRepository(root)})
     repository = repository or (PrivateRepository(directory) if anywhere else Repository.at(directory))
     return Workspace(repository.root, {"": repository})

@@ -10,7 +10,6 @@ from toprope.vcs.git import Git, user_environment
 from toprope.vcs.repository import Repository
 
 _OWNER_AND_NAME = r"\w[\w.-]*/\w[\w.-]*"
-_GH_NOT_LOGGED_IN = 4
 
 
 def clones_folder() -> Path:
@@ -70,12 +69,14 @@ def _fetch_into(folder: Path, url: str, short: str | None) -> None:
     import subprocess
     import tempfile
 
+    from toprope.vcs.gh import NEEDS_LOGIN
+
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".cloning-", dir=folder.parent) as aside:
         commands = [["gh", "repo", "clone", short, folder.name]] if short and shutil.which("gh") else []
         for command in [*commands, ["git", "clone", "--", url, folder.name]]:
             code = subprocess.run(command, cwd=aside, env=user_environment(), stdout=2, check=False).returncode
-            if code != _GH_NOT_LOGGED_IN:
+            if code != NEEDS_LOGIN:
                 break
         if code:
             raise TopropeError(f"Could not clone {url}.", "Check its name, and that you may read it.")

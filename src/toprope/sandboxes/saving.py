@@ -18,7 +18,7 @@ from toprope.project.loading import Project
 from toprope.sandboxes.preparing import copy_whole, matching
 from toprope.sandboxes.sandbox import Sandbox
 from toprope.vcs.git import Git, path_text
-from toprope.vcs.repository import Repository
+from toprope.vcs.repository import USUAL_BASES, Repository
 from toprope.vcs.worktrees import list_worktrees
 
 MAX_IGNORED_BYTES = 20 << 20
@@ -103,7 +103,7 @@ def bring_back_files(saved: Saved, worktree: Repository) -> None:
 
 def _save_commits(main: Git, head: str, folder: Path) -> int:
     """Those that no base branch has, so that they outlast `git branch -D` and garbage collection."""
-    bases = ("refs/heads/main", "refs/heads/master", "refs/heads/trunk", "refs/remotes/*/HEAD")
+    bases = (*(f"refs/heads/{name}" for name in USUAL_BASES), "refs/remotes/*/HEAD")
     revisions = f"{head}\n{main('for-each-ref', '--format=^%(objectname)', *bases)}\n".encode()
     if count := int(main("rev-list", "--count", "--stdin", stdin=revisions)):
         pack = main.raw("pack-objects", "--revs", "--quiet", "--stdout", stdin=revisions)

@@ -1,14 +1,10 @@
-"""The git checkout that a skill lies in, and what git ignores there."""
+"""What git ignores in the checkout that a skill lies in."""
 
 import os
 from pathlib import Path
 
 from toprope.base.errors import TopropeError
-from toprope.base.paths import upwards
-
-
-def checkout_around(folder: Path) -> Path | None:
-    return next((parent for parent in upwards(folder.resolve()) if (parent / ".git").exists()), None)
+from toprope.base.paths import checkout_around
 
 
 def is_ignored(path: Path) -> bool:

@@ -11,6 +11,7 @@ from toprope.base.text import last_lines
 from toprope.vcs.git import Git, GitError, complaint
 
 FETCH_SECONDS = 30
+USUAL_BASES = ("main", "master", "trunk")
 
 _OPERATIONS = {
     "MERGE_HEAD": "merge",

@@ -32,7 +32,7 @@ class Trailer(Struct):
 
 def with_trailer(message: str, trailer: Trailer | None) -> str:
     """Only Toprope writes this line, so one that came with the message is dropped."""
-    message = _LINE.sub("", message).rstrip()
+    message = _LINE.sub("", message.replace("\0", "")).rstrip()  # Git refuses a NUL.
     if not trailer:
         return message
     words = " ".join(f"{name}={value}" for name, value in asdict(trailer).items())

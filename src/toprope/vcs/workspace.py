@@ -82,6 +82,10 @@ class Workspace:
         stores = self.stores.items()
         return [file for prefix, store in stores for file in changed_files(store, old[prefix], new[prefix], prefix)]
 
+    def paths(self, old: Snapshot, new: Snapshot) -> list[str]:
+        """Of the files that differ. Quicker than `files`, which counts their lines."""
+        return [at + path for at, store in self.stores.items() for path in store.edits(old[at], new[at])]
+
     def stream_patch(
         self, old: Snapshot, new: Snapshot, on_output: Callable[[bytes], object], options: Sequence[str] = ()
     ) -> None:

@@ -140,9 +140,8 @@ def _is_urgent(section: Section) -> bool:
 
 
 def sections(gate: Gate) -> Text:
-    options = Section("Options", [f"{number}. {option}" for number, option in enumerate(gate.options, 1)])
     text, urgent_first = Text(), sorted(gate.sections, key=lambda section: not _is_urgent(section))
-    for section in [*urgent_first, options, Section("Commit message", (gate.message or "").splitlines())]:
+    for section in [*urgent_first, *gate.closing_sections]:
         if section.lines and section.title != "Files":
             text.append(printable(f"{section.title}\n".lstrip()), f"bold {TONES.get(section.tone, 'cyan')}")
             text.append(printable("\n".join(section.lines)) + "\n\n")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from toprope.base.paths import checkout_around
 from toprope.base.text import plural
 from toprope.cli.output import echo, json_option, print_json, width, wrapped
 
@@ -20,7 +21,6 @@ HEADINGS = ["Skill", "Listed", "Loaded", "Uses", "Last used", "Last verdict", "N
 def audit(as_json: bool) -> None:
     """Show what each skill of this project costs and does, and which to retire. It deletes nothing."""
     from toprope.flows.capture import audit as auditing
-    from toprope.skills.checkout import checkout_around
 
     entries, sessions = auditing.audit(checkout_around(Path.cwd()) or Path.cwd())
     candidates = [entry for entry in entries if entry.retire_because]

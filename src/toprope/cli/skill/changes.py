@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from toprope.base.errors import TopropeError
-from toprope.cli.output import echo, wrapped
+from toprope.cli.output import DIFF_COLOURS, echo, wrapped
 from toprope.cli.skill.options import shown
 from toprope.skills.install.agents import AGENTS
 from toprope.skills.install.changes import Change
@@ -68,7 +68,7 @@ def show_diff(change: Change) -> None:
         echo(f"{change.name}/{name}: {how}", bold=True)
         lines = list(_diff(change.before.get(name), change.after.get(name)))
         for line in lines[:MAX_DIFF_LINES]:
-            echo(f"  {line}", fg={"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))
+            echo(f"  {line}", fg=DIFF_COLOURS.get(line[:1]))
         if len(lines) > MAX_DIFF_LINES:
             echo(f"  [{len(lines) - MAX_DIFF_LINES:,} more lines]")
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import click
 
 from toprope.base.errors import UsageError
+from toprope.base.paths import checkout_around
 from toprope.base.text import printable
 from toprope.cli.main import INTERRUPTED
 from toprope.cli.output import at_terminal, echo, print_json
@@ -24,7 +25,6 @@ from toprope.project.consent import Consents
 from toprope.project.loading import find_config, load_project
 from toprope.project.topology import workspace_at
 from toprope.skills.cases import Case, case_files
-from toprope.skills.checkout import checkout_around
 from toprope.skills.layout import CASES, MANIFEST, find_root
 from toprope.skills.validation import Skill, load_valid
 from toprope.vcs.workspace import Workspace

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from toprope.base.errors import UsageError
-from toprope.base.paths import upwards
+from toprope.base.paths import checkout_around, upwards
 from toprope.skills.install.scope import Scope
 
 _GREEDY = ("-a", "--agent", "-s", "--skill")
@@ -50,7 +50,6 @@ def lock_elsewhere(scope: Scope) -> str:
     """Says so if this folder has no lock, and one above it in the same repository has."""
     if scope.is_user or scope.lock_file.exists():
         return ""
-    from toprope.skills.checkout import checkout_around
 
     top = checkout_around(scope.base)
     locks = (folder / scope.lock_file.name for folder in upwards(scope.base) if top and folder.is_relative_to(top))

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from toprope.base.paths import path_from
 from toprope.evals.statistics import Estimate
 from toprope.evals.store import last_verdict
 from toprope.evals.transcript import skills_loaded
-from toprope.flows.capture.library import shown_path, skill_folders
+from toprope.flows.capture.library import skill_folders
 from toprope.flows.capture.proof import update_verdict
 from toprope.flows.capture.sources import does_work, is_users
 from toprope.harness.events import Asked, Event, ToolCall
@@ -74,7 +75,7 @@ def _entry(name: str, folder: Path, manifest: Manifest | None, root: Path, sessi
     written = (folder / MANIFEST).stat().st_mtime
     return Entry(
         name,
-        shown_path(folder, root),
+        path_from(root, folder),
         listing_tokens=ceil(len(listing) / CHARACTERS_PER_TOKEN),
         body_tokens=ceil(len(body) / CHARACTERS_PER_TOKEN),
         uses=len(used),

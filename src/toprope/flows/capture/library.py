@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from toprope.base.errors import UsageError
+from toprope.base.paths import path_from
 from toprope.harness.places import PLACES, SHARED_SKILLS
 from toprope.skills.install.lock import Lock
 from toprope.skills.install.placement import placement_of
@@ -42,12 +43,8 @@ def pin_notes(folder: Path, project: Path) -> list[str]:
             for name, entry in Lock(scope).entries.items():
                 if folder in placement_of(scope, name, entry).paths:
                     return [
-                        f"{shown_path(scope.lock_file, project)} pins this skill to {entry['source']}.",
+                        f"{path_from(project, scope.lock_file)} pins this skill to {entry['source']}.",
                         f"With this change, `toprope skill check{scope.flag}` fails and calls it edited.",
                         f"To keep it, make it in the source too, then run `toprope skill update{scope.flag}`.",
                     ]
     return []
-
-
-def shown_path(path: Path, project: Path) -> str:
-    return str(path.relative_to(project) if path.is_relative_to(project) else path)

@@ -1,12 +1,12 @@
 """Takes one suggestion from the question to a saved skill, or to its end on the way."""
 
+from toprope.base.paths import path_from
 from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Outcome, Section
 from toprope.flows.capture.authoring import RECAP_LINES, recap_request, write
 from toprope.flows.capture.declines import Declines
 from toprope.flows.capture.drafts import Draft
 from toprope.flows.capture.judging import Suggestion
-from toprope.flows.capture.library import shown_path
 from toprope.flows.capture.memory import Judgement, Memory
 from toprope.flows.capture.proving import prove
 from toprope.flows.capture.reviewing import review
@@ -66,7 +66,7 @@ def _decline(context: Context, name: str) -> Outcome:
     declines = Declines(context.workspace.root)
     declines.add(name)
     text = (
-        f"{name} will not be suggested here again. That is kept in {shown_path(declines.file, context.workspace.root)}."
+        f"{name} will not be suggested here again. That is kept in {path_from(context.workspace.root, declines.file)}."
     )
     return Outcome(text, {"skill": name, "status": "declined"})
 
@@ -86,7 +86,7 @@ def _saved(context: Context, draft: Draft, block: str, in_chat: bool) -> Outcome
     facts = {
         "skill": draft.name,
         "status": "updated" if draft.replaces else "created",
-        "path": shown_path(draft.destination / MANIFEST, context.workspace.root),
+        "path": path_from(context.workspace.root, draft.destination / MANIFEST),
         "recap": draft.recap,
         "block": block,
     }

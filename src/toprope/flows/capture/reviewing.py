@@ -6,12 +6,13 @@ from typing import Literal, cast
 
 from msgspec import Struct
 
+from toprope.base.paths import path_from
 from toprope.base.text import printable, read_text
 from toprope.engine.context import Context
 from toprope.engine.gates import Awaiting, Choices, Gate, Section
 from toprope.engine.journal import Step
 from toprope.flows.capture.drafts import Draft
-from toprope.flows.capture.library import pin_notes, shown_path
+from toprope.flows.capture.library import pin_notes
 from toprope.skills.layout import MANIFEST
 
 SCISSORS = "<!-- >8 Save to keep the skill, or leave without saving to discard it. From here on, nothing is kept. -->"
@@ -47,7 +48,7 @@ def review(context: Context, draft: Draft, faults: list[str]) -> Review:
 
 
 def _gate(context: Context, draft: Draft, sections: list[Section], file: Path) -> Gate:
-    path = shown_path(draft.destination / MANIFEST, context.workspace.root)
+    path = path_from(context.workspace.root, draft.destination / MANIFEST)
     choices: Choices = {
         "approve": "save it, with any edits that you made to the draft's file",
         "revise": "have its author change it",

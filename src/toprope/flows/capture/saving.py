@@ -8,8 +8,9 @@ from msgspec.json import decode, encode
 from toprope.base.database import database
 from toprope.base.errors import UsageError
 from toprope.base.files import write_atomically
+from toprope.base.paths import path_from
 from toprope.flows.capture.drafts import Draft
-from toprope.flows.capture.library import folder_for, pin_notes, shown_path
+from toprope.flows.capture.library import folder_for, pin_notes
 from toprope.harness.places import PLACES
 from toprope.skills.layout import MANIFEST
 
@@ -22,7 +23,7 @@ def save(draft: Draft, root: Path, run: str) -> str:
     _replace(draft.destination, {path: text.encode() for path, text in draft.files.items()}, run)
     lines = [
         f'🧩 Skill "{draft.name}" {"updated" if draft.replaces else "created"}',
-        shown_path(draft.destination / MANIFEST, root),
+        path_from(root, draft.destination / MANIFEST),
         _link_for_claude(draft.name, draft.destination, root),
         *pin_notes(draft.destination, root),
         f"`toprope learn restore {draft.name}` brings back the version before." if draft.replaces else "",
@@ -59,4 +60,4 @@ def _link_for_claude(name: str, folder: Path, root: Path) -> str:
     if not os.path.lexists(link):
         link.parent.mkdir(parents=True, exist_ok=True)
         link.symlink_to(os.path.relpath(folder, link.parent))
-    return "" if link.resolve() == folder else f"Claude Code loads {shown_path(link, root)}, which was left as it is."
+    return "" if link.resolve() == folder else f"Claude Code loads {path_from(root, link)}, which was left as it is."

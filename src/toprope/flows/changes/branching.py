@@ -14,11 +14,9 @@ from toprope.vcs.gh import GitHubError
 from toprope.vcs.git import GitError, complaint
 from toprope.vcs.github import Address, GitHub, pull_request_target
 from toprope.vcs.private import PrivateRepository
-from toprope.vcs.repository import Repository
+from toprope.vcs.repository import USUAL_BASES, Repository
 
 BranchMode = Literal["infer", "new", "current"]
-
-USUAL_BASES = ("main", "master", "trunk")
 
 
 def begin_on_branch(context: Context, title: str, mode: BranchMode) -> None:

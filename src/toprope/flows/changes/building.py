@@ -36,7 +36,7 @@ def build(context: Context, change: Change, instruction: str = "") -> Build:
         change.task.intent += f"\n\nAsked: {question}\nThe user answers: {answer.text}"
         session = response.session
     built = response.value
-    change.message = built.commit_message.replace("\0", "").strip() or change.message or context.run.title
+    change.message = built.commit_message.strip() or change.message or context.run.title
     change.summary = change.summary or built.summary
     change.snapshots = context.step("edits", lambda: context.tracker.recorded() or context.tracker.look(), Snapshots)
     return built

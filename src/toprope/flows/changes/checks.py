@@ -7,7 +7,7 @@ from pathlib import Path
 
 from toprope.base import process
 from toprope.base.locks import slot
-from toprope.base.shell import first_program, with_parameters
+from toprope.base.shell import first_program, listing_missing, with_parameters
 from toprope.base.text import digest, one_line, uncoloured
 from toprope.engine.context import Context
 from toprope.flows.changes.change import CheckResult
@@ -56,8 +56,7 @@ def missing_programs(checks: list[Check], directory: Path, env: dict[str, str]) 
     programs = {check.run: program for check in checks if not check.paths and (program := first_program(check.run))}
     if not programs:
         return {}
-    script = 'for name; do command -v -- "$name" >/dev/null || echo "$name"; done'
-    absent = process.run(["/bin/sh", "-c", script, "sh", *programs.values()], directory, env=env).stdout.split()
+    absent = process.run(listing_missing(programs.values()), directory, env=env).stdout.split()
     return {command: program for command, program in programs.items() if program in absent}
 
 
@@ -66,9 +65,7 @@ def _files(context: Context, check: Check, snapshots: Snapshots) -> list[str] | 
     if not check.paths and "{files}" not in check.run:
         return []
     root = context.project_root
-    changed = [
-        context.workspace.root / file.path for file in context.workspace.files(snapshots.base, snapshots.candidate)
-    ]
+    changed = [context.workspace.root / path for path in context.workspace.paths(snapshots.base, snapshots.candidate)]
     relative = [str(path.relative_to(root)) for path in changed if path.is_relative_to(root)]
     matching = [path for path in relative if not check.paths or any(_matches(path, glob) for glob in check.paths)]
     existing = [f"./{path}" if path.startswith("-") else path for path in matching if (root / path).exists()]
@@ -82,6 +79,7 @@ def _matches(path: str, glob: str) -> bool:
 
 
 def _was_not_found(done: process.Finished) -> bool:
+    """Detection may choose `python -m pytest`. Any other missing module may be the builder's to write."""
     return done.exit_code == NOT_FOUND or bool(re.fullmatch(r".*python.*: No module named pytest\n", done.stdout))
 
 

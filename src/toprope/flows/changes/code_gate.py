@@ -56,7 +56,7 @@ def _take_requests(context: Context, change: Change, answer: Answer) -> None:
 
 def _gate(context: Context, change: Change, now: Snapshots, rejection: str, exhibits: list[Section]) -> Gate:
     files = context.workspace.files(now.base, now.candidate)
-    flags, left_out = flags_for(context.workspace, now, files), now.paths("left_out")
+    flags, left_out = flags_for(context.workspace, now), now.paths("left_out")
     edited_plan = set(change.paperwork.paths) & set(now.paths("retouched"))
     handled = [raised for raised in change.findings if raised.status != "suggested"]
     sections = [
@@ -122,7 +122,7 @@ def beside_checks(context: Context, change: Change, now: Snapshots) -> str:
     ran_on = (result.ran_on for result in change.checks.values() if result.status != "skipped")
     if not (other := next((snapshot for snapshot in ran_on if snapshot != now.candidate), None)):
         return ""
-    paths = one_line(", ".join(file.path for file in context.workspace.files(now.candidate, other)), 200)
+    paths = one_line(", ".join(context.workspace.paths(now.candidate, other)), 200)
     return f"The checks ran beside uncommitted files that are not part of this commit: {paths}"
 
 

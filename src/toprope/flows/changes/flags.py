@@ -29,8 +29,8 @@ _SIGNS = {
 }
 
 
-def flags_for(workspace: Workspace, snapshots: Snapshots, files: list[FileChange]) -> list[str]:
-    balances = _count_signs(workspace, snapshots)
+def flags_for(workspace: Workspace, snapshots: Snapshots) -> list[str]:
+    files, balances = workspace.files(snapshots.base, snapshots.candidate), _count_signs(workspace, snapshots)
     flags = [f"{file.path}: {problem}" for file in files for problem in _problems(file, balances[file.path])]
     for prefix, repository in workspace.repositories.items():
         flags += [

@@ -54,8 +54,3 @@ def write_new(file: Path, text: str) -> bool:
         return file.is_file() and file.read_bytes() == text.encode()
     write_text(file, text)
     return True
-
-
-def from_checkout(file: Path, checkout: Path) -> str:
-    file = file.resolve()
-    return str(file.relative_to(checkout) if file.is_relative_to(checkout) else file)

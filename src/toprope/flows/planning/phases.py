@@ -150,13 +150,9 @@ class PhaseLoop:
 
     def _remarks(self, context: Context, change: Change) -> list[str]:
         """What a gate would have shown."""
-
-        def flags() -> list[str]:
-            now = change.snapshots
-            return flags_for(context.workspace, now, context.workspace.files(now.base, now.candidate))
-
+        flags = context.step("flags", lambda: flags_for(context.workspace, change.snapshots), list[str])
         return [
-            *(f"Look twice: {flag}" for flag in context.step("flags", flags, list[str])),
+            *(f"Look twice: {flag}" for flag in flags),
             *(f"For you to verify: {check}" for check in change.manual_checks),
             *filter(None, [context.step("beside", lambda: beside_checks(context, change, change.snapshots), str)]),
             *change.evidence.get(PROOF, []),

@@ -42,7 +42,7 @@ class PlanFile(Paperwork):
 
     def lacks_work(self, context: Context, snapshots: Snapshots) -> bool:
         def only_the_plan() -> bool:
-            return all(file.path in self.paths for file in context.workspace.files(snapshots.base, snapshots.candidate))
+            return set(context.workspace.paths(snapshots.base, snapshots.candidate)) <= set(self.paths)
 
         return context.step("plan-alone", only_the_plan, bool, snapshots.candidate)
 

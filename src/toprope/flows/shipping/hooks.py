@@ -14,14 +14,13 @@ from toprope.flows.changes.committing import Record, approve_and_commit, commit_
 from toprope.flows.changes.greening import make_green, prepare_checks
 from toprope.flows.roles import role
 from toprope.flows.trust import require_trust
+from toprope.harness.places import SHARED_SKILLS
 from toprope.harness.prompts import data, paragraphs
 from toprope.project.config import Config, keys_for_branch
 from toprope.vcs.diff import FileChange
 from toprope.vcs.workspace import Snapshots
 
 Point = Literal["before_create", "after_create", "before_merge", "after_merge"]
-
-SKILLS = ".agents/skills"
 
 
 class Hook(Struct):
@@ -66,10 +65,12 @@ def _entries(config: Config, branch: str, point: Point) -> list[str]:
 
 def _read(context: Context, point: Point, entry: str) -> Hook:
     name, roots = entry.split()[0], (context.project_root, context.workspace.root, Path(context.launch.project.root))
-    files = [root / SKILLS / name / "SKILL.md" for root in roots]
+    files = [root / SHARED_SKILLS / name / "SKILL.md" for root in roots]
     if "/" in name or name.startswith(".") or not (file := next(filter(Path.is_file, files), None)):
         hint = "Add the skill and resume, or take the hook out of the config and start again."
-        raise TopropeError(f"The {point} hook names the skill `{name}`, and {roots[0] / SKILLS} has none such.", hint)
+        raise TopropeError(
+            f"The {point} hook names the skill `{name}`, and {roots[0] / SHARED_SKILLS} has none such.", hint
+        )
     return Hook(point, entry, str(file.parent), read_text(file))
 
 
@@ -89,7 +90,7 @@ def _run(context: Context, hook: Hook, facts: str) -> list[Record]:
     context.say(f"{hook}: {report.summary}")
     snapshots = context.look()
     if may_edit and not snapshots.empty:
-        message = report.commit_message.replace("\0", "").strip() or f"Run {hook.entry}"
+        message = report.commit_message.strip() or f"Run {hook.entry}"
         change = Change(Task(f"What the hook `{hook}` does."), QUICK, snapshots, message, report.summary)
         return _check_and_commit(context, change, hook)
     while not snapshots.empty and not _block_edits(context, hook, snapshots):

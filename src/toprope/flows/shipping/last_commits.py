@@ -36,7 +36,7 @@ def propose_learning(context: Context, parts: list[Outgoing]) -> list[Page]:
     """Once for a branch: work that is out already, or that brings its own learning, has had its chance."""
     if not context.config.knowledge.write or all(part.pull for part in parts):
         return []
-    files = context.step("files", lambda: [f.path for f in context.workspace.files(*ends(context, parts))], list[str])
+    files = context.step("files", lambda: context.workspace.paths(*ends(context, parts)), list[str])
     if any(path.startswith(f"{_from_root(context, context.config.artifacts.solutions)}/") for path in files):
         return []
     findings = [found for part in parts for judged in part.commits if judged.record for found in judged.record.findings]

@@ -4,7 +4,7 @@ from typing import Literal
 
 from toprope.engine.launch import Launch
 from toprope.engine.runs import UNFINISHED, Run, select_runs
-from toprope.project.topology import WORKSPACE
+from toprope.project.loading import WORKSPACE
 
 Mode = Literal["manual", "auto"]
 Switch = Literal["on", "off"] | None

@@ -91,7 +91,7 @@ def _gate(context: Context, shipment: Shipment) -> Gate:
         title = f"{base} is a base branch, and has commits that were never pushed. Ship them?"
         choices["resume"] = "look again, once you have moved them to a branch with `git switch -c NAME`"
     details = {"outgoing": parts, "descriptions": shipment.descriptions, "merge": shipment.merge, "trees": [old, new]}
-    files = [file.path for file in context.workspace.files(old, new)]
+    files = context.workspace.paths(old, new)
     return Gate("ship", title, choices, False, sections, files, includable=left_out, details=details)
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from toprope.base.errors import UsageError
+from toprope.harness.places import SHARED_SKILLS
 from toprope.skills.rules import nearest
 
-SHARED_FOLDER = ".agents/skills"
 UNIVERSAL = "universal"
 
 _ALIASES = {"claude": "claude-code", "gemini": "gemini-cli", "copilot": "github-copilot"}
@@ -25,7 +25,7 @@ class Agent(NamedTuple):
 
     @property
     def is_universal(self) -> bool:
-        return self.project_folder == SHARED_FOLDER
+        return self.project_folder == SHARED_SKILLS
 
 
 _ROWS = Path(__file__).with_name("agents.tsv").read_text("utf-8").splitlines()[1:]

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from toprope.base.paths import state_home
 from toprope.base.text import digest
-from toprope.skills.install.agents import AGENTS, SHARED_FOLDER, UNIVERSAL, Agent, expand, known_ids
+from toprope.harness.places import SHARED_SKILLS
+from toprope.skills.install.agents import AGENTS, UNIVERSAL, Agent, expand, known_ids
 from toprope.skills.layout import names_in
 
 
@@ -51,7 +52,7 @@ class Scope:
         """Where the agent's skills go, with links resolved: two agents may turn out to share a folder."""
         if agent_id not in self._folders:
             agent = AGENTS[agent_id]
-            folder = self.base / SHARED_FOLDER if agent.is_universal else self.own_folder(agent)
+            folder = self.base / SHARED_SKILLS if agent.is_universal else self.own_folder(agent)
             self._folders[agent_id] = Path(os.path.realpath(folder))
         return self._folders[agent_id]
 
