@@ -66,7 +66,18 @@ def test_a_question_in_a_worktree_waits_there_and_the_users_edits_stay(repo):
     assert repo.committed_files() == ["P2.txt", PLAN] and mine.exists()
 
 
-def test_cancel_names_the_worktree_of_a_blocked_phase(repo):
+def test_cancel_keeps_the_worktrees_of_a_blocked_phase_and_of_a_finished_one(repo):
     repo.write(PLAN, plan_of("none", "none", command="test ! -e P2.txt"))
     run = repo.drive("lfg", PLAN, "--jobs", "2", "--trust", expect=4)
-    assert repo.drive("cancel", expect=0)["reason"].endswith(f"phases/{run['run']}-P2")
+    assert "+++ b/P2.txt" in repo.toprope("diff").stdout
+    kept = sorted(re.findall("worktree is kept: (.*)", repo.drive("cancel", expect=0)["reason"]))
+    assert [repo.read(f"{folder}/P{n}.txt") for n, folder in enumerate(kept, 1)] == ["P1\n", "P2\n"]
+    assert all(run["run"] in folder for folder in kept)
+
+
+def test_an_edit_to_a_finished_phase_that_waits_to_join_stays_in_its_worktree(repo):
+    run = start(repo, "lfg", "none", "none", expect=3)
+    mine = repo.write(repo.home / f".local/share/toprope/phases/{run['run']}-P2/P2.txt", "mine")
+    assert "is kept, for your edits there that are not in this change: P2.txt" in shown(repo.approve(expect=3))
+    repo.approve()
+    assert (repo.read("P2.txt"), mine.read_text()) == ("P2\n", "mine")

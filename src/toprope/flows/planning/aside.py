@@ -11,6 +11,7 @@ from toprope.base.paths import data_dir
 from toprope.engine.context import Context
 from toprope.engine.gates import Section, Suspended
 from toprope.engine.progress import Activity, Progress
+from toprope.engine.tracking import Tracker
 from toprope.flows.changes.briefing import gather
 from toprope.flows.changes.building import build
 from toprope.flows.changes.change import Change, Policy, Raised, Task
@@ -22,7 +23,7 @@ from toprope.vcs.worktrees import detached_worktree, remove_worktree
 
 
 class Built(Struct):
-    """What outlives a worktree. Its trees stay in the private store."""
+    """A phase that is ready to join. Its trees are in the private store."""
 
     base: str
     candidate: str
@@ -34,7 +35,6 @@ class Built(Struct):
     reviewers: dict[str, str]
     manual_checks: list[str]
     notes: list[str]
-    has_users_edits: bool
 
 
 class Joined(Struct):
@@ -76,7 +76,7 @@ def build_aside(context: Context, tasks: dict[str, Task], policy: Policy) -> dic
     return context.child("aside").parallel(branches)
 
 
-def bring_in(context: Context, change: Change, built: Built) -> None:
+def bring_in(context: Context, change: Change, id: str, built: Built) -> None:
     """Leaves `change` ready to be settled, which runs the checks on the combined tree."""
     change.task.intent = built.intent
     for name in ("message", "summary", "findings", "waivers", "reviewers", "manual_checks", "notes"):
@@ -94,6 +94,7 @@ def bring_in(context: Context, change: Change, built: Built) -> None:
         build(
             context, change, paragraphs(redo, files, data("as it was built", diff), "Make them, and keep both sides.")
         )
+    _leave_worktree(context, change, _folder(context, id))
 
 
 def _folder(context: Context, id: str) -> Path:
@@ -115,18 +116,30 @@ def _build_one(context: Context, id: str, task: Task, policy: Policy) -> Built:
             change = cycle(inside, task, policy)
         except Suspended as suspended:
             suspended.gate.sections.insert(0, Section(task.title, [f"It is being built in {folder}"]))
+            if so_far := inside.tracker.recorded():
+                suspended.gate.details["trees"] = [so_far.base, so_far.candidate]
             raise
         trees = change.snapshots.trees[""]
-        if users := sorted({*trees.left_out} - {*trees.artifacts}):
-            change.note(f"{folder} is kept, for your edits there that are not in this change: {', '.join(users)}")
         verdicts = (change.findings, change.waivers, change.reviewers, change.manual_checks, change.notes)
-        return Built(trees.base, trees.candidate, task.intent, change.message, change.summary, *verdicts, bool(users))
+        return Built(trees.base, trees.candidate, task.intent, change.message, change.summary, *verdicts)
 
     context.step("add", add_worktree, None)
-    built = context.step("built", go_through_cycle, Built)
-    if not built.has_users_edits:
-        context.step("remove", lambda: remove_worktree(repository, folder), None)
-    return built
+    return context.step("built", go_through_cycle, Built)
+
+
+def _leave_worktree(context: Context, change: Change, folder: Path) -> None:
+    """Not before the phase has joined, so that a cancelled run loses no finished work."""
+    if edited := context.step("edited-aside", lambda: _users_edits(context, folder), list[str]):
+        change.note(f"{folder} is kept, for your edits there that are not in this change: {', '.join(edited)}")
+    else:
+        context.step("remove", lambda: remove_worktree(context.workspace.repositories[""], folder), None)
+
+
+def _users_edits(context: Context, folder: Path) -> list[str]:
+    tracker = Tracker(context.run, Workspace.at(folder)) if folder.is_dir() else None
+    if not (tracker and (built := tracker.recorded())):
+        return []
+    return sorted({*built.paths("left_out")}.difference(built.paths("artifacts")).union(tracker.edited_since()))
 
 
 def _join(context: Context, built: Built, not_its_own: tuple[str, ...]) -> Joined:

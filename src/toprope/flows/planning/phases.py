@@ -144,7 +144,7 @@ class PhaseLoop:
             change.message, change.summary = f"Finish {phase}", "Its code is committed. Only your QA is left."
             change.reviewed = snapshots.candidate
         else:
-            bring_in(context, change, self._built_aside[phase.id])
+            bring_in(context, change, phase.id, self._built_aside[phase.id])
         settle(context, change)
         return change
 
