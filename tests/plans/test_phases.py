@@ -198,3 +198,23 @@ def test_phases_that_are_added_at_the_gate_are_left_to_the_next_run(repo):
     repo.write(PLAN, plan_of(None, None).replace("1 | Pending", "1 | In progress"))
     assert "count from the next run on" in shown(repo.approve(expect=3))
     assert "has gained P2" in repo.approve()["result"]["text"]
+
+
+def test_after_a_commit_by_hand_the_plans_status_is_committed_as_bookkeeping(repo):
+    repo.write(PLAN, plan_of(None))
+    repo.drive("lfg", PLAN, "--trust", expect=3)
+    repo.sh("git add -A; git commit -qm Mine")
+    (made,) = repo.approve()["result"]["commits"]
+    assert (made["subject"], made["trailer"]["review"]) == ("Finish P1 — Part 1", "bookkeeping")
+    assert repo.committed_files() == [PLAN]
+
+
+def test_a_plan_that_was_moved_is_asked_back(repo):
+    repo.write(PLAN, plan_of(None))
+    repo.drive("lfg", PLAN, "--trust", expect=3)
+    repo.sh(f"mv {PLAN} moved.md")
+    assert "is gone" in repo.approve(expect=4)["reason"]
+    repo.sh(f"mv moved.md {PLAN}")
+    repo.drive("resume", expect=3)
+    repo.approve()
+    assert repo.committed_files() == ["P1.txt", PLAN] and "| Done |" in repo.git("show", f"HEAD:{PLAN}")

@@ -92,6 +92,10 @@ class Paperwork:
     def open(self, context: Context) -> Snapshots:
         return context.look()
 
+    def after_edit(self, context: Context, snapshots: Snapshots) -> Snapshots:
+        """The user has edited the change. It blocks for as long as the file cannot be used."""
+        return snapshots
+
     def lacks_work(self, context: Context, snapshots: Snapshots) -> bool:
         return snapshots.empty
 

@@ -26,6 +26,7 @@ def await_approval(context: Context, change: Change, rejection: str = "") -> Ans
             return answer
         if edited:
             context.say("The change was edited since it was shown, so it goes through the cycle again.")
+            change.snapshots = change.paperwork.after_edit(context, change.snapshots)
         settle(context, change)
 
 

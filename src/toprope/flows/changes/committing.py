@@ -76,7 +76,10 @@ def commit_change(
     `bookkeeping` is for a change of Toprope's own files, such as a learning, which `verify` passes unreviewed.
     """
     context, records = context.child("commit"), []
-    bookkeeping = bookkeeping or (change.policy.may_be_empty and change.paperwork.lacks_work(context, change.snapshots))
+    if change.paperwork.paths and change.paperwork.lacks_work(context, change.snapshots):
+        bookkeeping = True
+        if not change.policy.may_be_empty:  # The user has committed the work that the message speaks of.
+            change.message = f"Finish {change.task.title}"
     for prefix, trees in change.paperwork.sign_off(context, change, approved=approved_via is not None).trees.items():
         if trees.candidate != trees.base:
             outcome = _commit_one(context, change, prefix, trees, approved_via, bookkeeping)

@@ -40,6 +40,13 @@ class PlanFile(Paperwork):
 
         return context.step("plan-open", begin, Snapshots)
 
+    def after_edit(self, context: Context, snapshots: Snapshots) -> Snapshots:
+        def look() -> Snapshots:
+            self._read()
+            return context.tracker.look()
+
+        return context.step("plan-edited", look, Snapshots, snapshots.candidate)
+
     def lacks_work(self, context: Context, snapshots: Snapshots) -> bool:
         def only_the_plan() -> bool:
             return set(context.workspace.paths(snapshots.base, snapshots.candidate)) <= set(self.paths)
@@ -81,6 +88,9 @@ class PlanFile(Paperwork):
         context.step("plan-withdraw", unmark, None)
 
     def _read(self) -> MarkedText:
+        if not self.file.exists():
+            hint = "Put it back there and resume. Or cancel, and start again from where it is now."
+            raise UsageError(f"The plan {self.path} is gone, and this run marks its phases in it.", hint)
         text, last = read_text(self.file, exact=True), _last_written.get(self.file)
         return last if last and last.text == text else parsed(text, self.path).marked
 
