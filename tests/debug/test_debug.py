@@ -157,7 +157,8 @@ def test_in_a_sandbox_the_checkout_is_left_alone(buggy):
 def test_what_is_refused(buggy):
     for words, said in {(): "no brief", ("It", "mode:auto"): "no mode", ("https://a.test/b",): "not the"}.items():
         assert said in buggy.toprope("debug", *words, expect=2).stderr
-    assert "gh, is not on PATH" in buggy.drive("debug", "#7", expect=4)["reason"] and buggy.calls("scout") == 0
+    assert "gh, is not on PATH" in buggy.drive("debug", "#7", expect=1)["error"]
+    assert buggy.drive("status", expect=0) == {"runs": []}
 
 
 def test_a_kill_while_diagnosing_repeats_no_finished_job(buggy):

@@ -75,7 +75,8 @@ def test_a_pull_request_by_number_or_url(repo, hub):
     for name in ("#1", pull["url"] + "/files"):
         repo.drive("validate", name, expect=0)
         assert seen(repo, "validator") == {"theirs"} and "Say $(theirs)" in repo.prompt("validator")
-    assert "number of 9" in repo.drive("review", "PR 9", expect=4)["reason"]
+    assert "number of 9" in repo.drive("review", "PR 9", expect=1)["error"]
+    assert repo.drive("status", expect=0)["state"] == "cancelled"
 
 
 def test_a_pull_request_that_has_been_merged(repo, hub):

@@ -181,8 +181,9 @@ def test_errors_point_at_the_users_line_and_a_mended_workflow_goes_on(repo):
     file.write_bytes(b"\xef\xbb\xbf" + (start + "    return 'fine'").replace("\n", "\r\n").encode())
     assert repo.toprope("resume").stdout == "fine\n" and repo.read(repo.home / "ran") == "\n"
 
-    assert "from --input: size" in run(repo, "--input", '{"sise": 1}', expect=1)["reason"]
-    assert "`size` does not fit" in run(repo, "--input", '{"size": []}', expect=1)["reason"]
+    assert "from --input: size" in run(repo, "--input", '{"sise": 1}', expect=2)["hint"]
+    assert "`size` does not fit" in run(repo, "--input", '{"size": []}', expect=2)["error"]
+    assert repo.drive("status", expect=0)["next"] == []
     assert "not JSON" in run(repo, "--input", "{size: 1}", expect=2)["error"]
     assert "no workflow" in run(repo, "--branch", "new", name="mien", expect=2)["error"] and not listed(repo)
 

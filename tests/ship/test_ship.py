@@ -239,6 +239,8 @@ def test_the_learning_can_be_left_out(repo):
 
 def test_what_cannot_be_shipped_is_named(repo):
     commit(repo)
+    assert "no remote to ship to" in repo.drive("ship", expect=2)["error"]
+    repo.git("remote", "add", "other", repo.folder)
     assert "has no remote `origin`" in repo.drive("ship", expect=4)["reason"]
     repo.sh("git switch -q main")
     remote = repo.add_remote()

@@ -58,3 +58,18 @@ def test_an_unfinished_run_and_an_unsaved_plan_outlast_pruning(repo):
     assert repo.committed_files() == ["hello.txt"] and repo.read("notes.txt") == "mine\n"
     repo.toprope("persist", planned, "plan.md")
     assert "P1" in repo.read("plan.md")
+
+
+def test_a_failed_run_can_be_resumed_until_it_is_pruned(repo):
+    repo.write(
+        repo.home / ".config/toprope/workflows/mine.py", "def mine(context):\n    context.prompt('Hi')\n    1 / 0"
+    )
+    repo.agent("prompt", ":")
+    failed = repo.toprope("workflow", "run", "mine", "--json", expect=1).json["run"]
+    let_days_pass(repo, 29)
+    repo.toprope("review", "mode:return")
+    assert "ZeroDivisionError" in repo.drive("resume", failed, expect=1)["reason"]
+    let_days_pass(repo, 31)
+    repo.toprope("review", "mode:return")
+    assert not (state_of(repo) / "runs" / failed).exists()
+    assert "steps are gone" in repo.drive("resume", failed, expect=2)["error"] and repo.calls("prompt") == 1

@@ -1,10 +1,12 @@
 """`debug`."""
 
 import re
+from pathlib import Path
 
 import click
 
 from toprope.base.errors import UsageError
+from toprope.base.text import clip
 from toprope.cli.driving import start
 from toprope.cli.options import (
     Driving,
@@ -14,11 +16,14 @@ from toprope.cli.options import (
     given_text,
     sandbox_option,
 )
+from toprope.cli.output import echo
 from toprope.cli.sources import Source, given_source, last_option
 from toprope.cli.words import TokenCommand
 from toprope.engine.driver import Request
 from toprope.harness.prompts import paragraphs
+from toprope.vcs.gh import read_issue
 
+MAX_ISSUE_CHARACTERS = 30_000
 _EXAMPLE = 'toprope debug "export drops the last row"'
 _ISSUE = re.compile(r"(?i)(?:(https?://[^/\s]+/[^/\s]+/[^/\s]+/issues/\d+)\S*|#(\d+)|(\d+)$)(?:\s+|$)")
 
@@ -44,7 +49,14 @@ def debug(words: tuple[str, ...], file: str | None, last: bool, branch: str, dri
         source = given_source(words, None, last, _EXAMPLE)
     if not (named or source.words or source.earlier):
         raise UsageError(f"{file} is empty.", f"Say what goes wrong: {_EXAMPLE}")
-    issue = named and named[named.lastindex or 0]
-    arguments = {"report": source.words, "issue": issue, "earlier": source.earlier, "branch": branch}
+    report = paragraphs(source.words, _issue_thread(named[named.lastindex or 0]) if named else "")
+    arguments = {"report": report, "earlier": source.earlier, "branch": branch}
     title = typed if named else source.words or source.title
     return start(Request("debug", title, arguments, writes=False, roles=("scout", "debugger")), driving)
+
+
+def _issue_thread(reference: str) -> str:
+    issue = read_issue(Path.cwd(), reference)
+    if issue.state != "OPEN":
+        echo(f"Issue #{issue.number} is {issue.state.lower()}.", err=True)
+    return clip(str(issue), MAX_ISSUE_CHARACTERS)

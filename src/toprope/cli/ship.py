@@ -47,6 +47,9 @@ def ship(driving: Driving, **arguments: Any) -> int:
         raise UsageError("Merging is done by babysitting a pull request.", "Leave out --local or --no-babysit.")
     workspace = workspace_at(Path.cwd())
     require_git(workspace)
+    if not (arguments["local"] or any(repository.remotes() for repository in workspace.versioned.values())):
+        hint = "Add one with `git remote add origin URL`. Or `toprope ship --local` brings the branch into its base."
+        raise UsageError("There is no remote to ship to.", hint)
     branch = next(iter(workspace.versioned.values())).position()[1]
     return start(Request("ship", branch or "HEAD", arguments, writes=True), driving)
 

@@ -15,7 +15,7 @@ from toprope.base import process
 from toprope.base.errors import TopropeError
 from toprope.base.text import digest, one_line
 from toprope.engine.agents import AgentStep, Response, response_type
-from toprope.engine.gates import Answer, Awaiting, Choices, Gate, Section, Suspended
+from toprope.engine.gates import Answer, Awaiting, Choices, Gate, Refused, Section, Suspended
 from toprope.engine.journal import Journal, Step
 from toprope.engine.launch import Launch
 from toprope.engine.progress import Progress
@@ -67,6 +67,17 @@ class Context:
     def step(self, name: str, action: Callable[[], T], result: Any, subject: object = "") -> T:
         """Does `action` once. `result` is the type of what it returns. A TopropeError in it blocks the run."""
         return self.awaited(name, lambda _: action(), result, subject)
+
+    def look_up(self, name: str, action: Callable[[], T], result: Any) -> T:
+        """A first step, for what the request names. A TopropeError in it ends the run, and is the command's own."""
+
+        def attempt() -> T:
+            try:
+                return action()
+            except TopropeError as error:
+                raise Refused(error) from None
+
+        return self.step(name, attempt, result)
 
     def awaited(self, name: str, action: Callable[[Step], T], result: Any, subject: object = "") -> T:
         """A step that may raise Awaiting. It is called again on resume, with the user's answer on the step."""

@@ -18,11 +18,11 @@ from toprope.base.errors import TopropeError, UsageError
 from toprope.base.locks import Lock
 from toprope.base.text import one_line
 from toprope.engine.context import Context
-from toprope.engine.gates import Answer, Gate, Outcome, Suspended
+from toprope.engine.gates import Answer, Gate, Outcome, Refused, Suspended
 from toprope.engine.journal import Journal
 from toprope.engine.launch import Launch, Overrides
 from toprope.engine.progress import Progress
-from toprope.engine.pruning import prune
+from toprope.engine.pruning import KEPT_DAYS, is_pruned, prune
 from toprope.engine.relay import confirm_held, hold_arguments, hold_overrides, require_room_for
 from toprope.engine.runs import Run, Summary, get_run, insert_run, new_run
 from toprope.harness.registry import parse_agent, require_installed
@@ -107,6 +107,8 @@ class Driver:
         if run.state in ("done", "cancelled") or (answer.action != "resume" and not gate):
             hint = f"Go on with `toprope resume {run.id}`." if run.state not in ("done", "cancelled") else ""
             raise UsageError(f"Run {run.id} is {run.state}, and awaits no answer.", hint)
+        if is_pruned(run):
+            raise UsageError(f"Run {run.id} failed over {KEPT_DAYS} days ago, and its steps are gone.", "Start anew.")
         if not os.path.isdir(run.checkout):
             hint = f"Bring it back, or end the run with `toprope cancel {run.id}`."
             raise TopropeError(f"Run {run.id} works in {run.checkout}, which is gone.", hint)
@@ -140,6 +142,9 @@ class Driver:
             gate = suspended.gate
             summary = Summary(run.summary.branch, gate.title, gate, suspended.step)
             run.save("blocked" if gate.blocked else "waiting", summary)
+        except Refused as refused:
+            self.cancel(str(refused.error))
+            raise refused.error from None
         except KeyboardInterrupt:
             process.end_marked({RUN_VARIABLE: run.id})
             run.save("blocked", Summary(run.summary.branch, "The run was interrupted."))

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from toprope.base.errors import TopropeError
+
 Action = Literal["approve", "revise", "answer", "waive", "resume"]
 Choices = dict[Action, str]
 """The ways on, each with what it would do."""
@@ -91,3 +93,10 @@ class Suspended(BaseException):
     def __init__(self, step: str | None, gate: Gate) -> None:
         self.step = step
         self.gate = gate
+
+
+class Refused(BaseException):
+    """Ends a run whose request is at fault, which no `resume` would mend."""
+
+    def __init__(self, error: TopropeError) -> None:
+        self.error = error

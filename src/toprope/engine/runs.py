@@ -75,7 +75,7 @@ class Run(Struct):
             "select role, group_concat(distinct harness || coalesce(':' || model, '')) as agent, count(*) as jobs,"
             " sum(seconds) as seconds, sum(tokens_in) as tokens_in, sum(tokens_out) as tokens_out,"
             " iif(sum(usd is null and (outcome = 'ok' or tokens_in > 0)), null, sum(usd)) as usd"
-            " from attempts where run = ? group by role order by min(id)",
+            " from attempts where run = ? group by role order by role",
             self.id,
         )
         totals = {key: sum(row[key] for row in rows) for key in ("jobs", "seconds", "tokens_in", "tokens_out")}

@@ -1,6 +1,5 @@
 """From a bug report to a diagnosis and, if the user says so, to a proven fix and its pull request."""
 
-from toprope.base.text import clip
 from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Outcome, Section
 from toprope.flows.changes.branching import BranchMode
@@ -16,17 +15,13 @@ from toprope.flows.trust import require_trust_to_read
 from toprope.flows.work import work
 from toprope.harness.prompts import data, paragraphs
 from toprope.project.consent import Consents
-from toprope.vcs.gh import read_issue
 
 FIX, PLAN, HAND_OFF, STOP = "fix now", "write a plan", "hand off", "stop"
-MAX_ISSUE_CHARACTERS = 30_000
 
 
-def debug(
-    context: Context, report: str, issue: str | None = None, earlier: str = "", branch: BranchMode = "infer"
-) -> Outcome:
+def debug(context: Context, report: str, earlier: str = "", branch: BranchMode = "infer") -> Outcome:
     require_trust_to_read(context)
-    matter = look_into(context, _triage(context, report, issue), earlier, "medium")
+    matter = look_into(context, report, earlier, "medium")
     diagnosis, choice = _diagnose(context, matter)
     document = _document(matter, diagnosis)
     if choice == FIX:
@@ -37,18 +32,6 @@ def debug(
         return hand_off(context, document)
     onward = f"Nothing was changed. `toprope work {context.run.id}` or `toprope plan {context.run.id}` goes on."
     return Outcome(paragraphs(diagnosis.markdown(), onward), {"diagnosis": diagnosis})
-
-
-def _triage(context: Context, report: str, issue: str | None) -> str:
-    """The report, with the issue's whole thread."""
-
-    def read(reference: str) -> str:
-        found = read_issue(context.workspace.root, reference)
-        if found.state != "OPEN":
-            context.progress.say(f"Issue #{found.number} is {found.state.lower()}.")
-        return clip(str(found), MAX_ISSUE_CHARACTERS)
-
-    return paragraphs(report, context.step("issue", lambda: read(issue), str) if issue else "")
 
 
 def _diagnose(context: Context, matter: Matter) -> tuple[Diagnosis, str]:

@@ -30,7 +30,7 @@ def review(
     role: Role[Any] = REVIEWER,
 ) -> Outcome:
     require_trust_to_read(context)
-    target = context.step("target", lambda: find_target(context, revision, paths), Target)
+    target = context.look_up("target", lambda: find_target(context, revision, paths), Target)
     if target.old == target.new:
         return Outcome(f"Nothing to look at: no file differs in {target.name}.", {"findings": [], "fixed_files": []})
     change = appraise(context, target, intent, role)

@@ -11,7 +11,7 @@ from typing import Any, get_args
 
 from msgspec import ValidationError, convert, to_builtins
 
-from toprope.base.errors import TopropeError
+from toprope.base.errors import TopropeError, UsageError
 from toprope.base.text import read_text
 from toprope.engine.context import Context
 from toprope.engine.gates import Action, Gate, Outcome, Suspended
@@ -24,6 +24,7 @@ def run_python(context: Context, file: Path, given: Any) -> Outcome:
     try:
         try:
             function = _entry(_load(file), file)
+            context.look_up("input", lambda: list(_arguments(function, given)), list[str])
             return _as_outcome(function(context, **_arguments(function, given)))
         finally:
             context.raise_if_suspended()
@@ -72,19 +73,19 @@ def _arguments(function: Callable[..., object], given: Any) -> dict[str, Any]:
     """`--input`, fitted to the function's parameters and to their types."""
     signature, given = inspect.signature(function, eval_str=True), {} if given is None else given
     names = ", ".join(list(signature.parameters)[1:]) or "nothing"
-    advice = f"`{function.__name__}` takes the context, and from --input: {names}. New input needs a new run."
+    advice = f"`{function.__name__}` takes the context, and from --input: {names}."
     try:
         signature.bind(None, **given)
     except TypeError as error:
         problem = error if isinstance(given, dict) else "it is not a JSON object"
-        raise TopropeError(f"the input does not fit: {problem}.", advice) from None
+        raise UsageError(f"The input does not fit: {problem}.", advice) from None
     types = {name: one.annotation for name, one in signature.parameters.items() if one.annotation is not one.empty}
     fitted = {}
     for name, value in given.items():
         try:
             fitted[name] = convert(value, types.get(name, Any), strict=False)
         except ValidationError as error:
-            raise TopropeError(f"the input `{name}` does not fit: {error}.", advice) from None
+            raise UsageError(f"The input `{name}` does not fit: {error}.", advice) from None
     return fitted
 
 
