@@ -247,8 +247,33 @@ def test_what_cannot_be_shipped_is_named(repo):
     repo.git("switch", "-q", "--detach", "topic")
     assert "creates none" in repo.drive("resume", expect=4)["reason"]
     repo.git("switch", "-qc", "empty", "main")
-    assert "nothing to ship" in repo.drive("resume", expect=0)["result"]["text"]
+    assert "is on empty, and this run ships topic" in repo.drive("resume", expect=4)["reason"]
+    repo.toprope("cancel")
+    assert "nothing to ship" in repo.drive("ship", expect=0)["result"]["text"]
     assert repo.git("branch", "--format=%(refname:short)", cwd=remote) == "main"
+
+
+def test_a_resumed_run_ships_no_other_branch(repo):
+    remote = repo.add_remote()
+    commit(repo, "private.txt", branch="private")
+    repo.git("switch", "-q", "main")
+    commit(repo)
+    repo.script(".git/hooks/pre-push", "exit 1")
+    repo.drive("ship", "mode:auto", expect=4)
+    repo.sh("rm .git/hooks/pre-push; git switch -q private")
+    assert "`git switch topic`" in shown(repo.drive("resume", expect=4))
+    repo.sh("git switch -q topic; git branch -m renamed")
+    assert repo.drive("resume", expect=0)["result"]["text"].endswith("merge it into main.")
+    assert repo.git("branch", "--format=%(refname:short)", cwd=remote).split() == ["main", "renamed"]
+
+
+def test_local_names_what_is_in_its_way(repo):
+    commit(repo)
+    repo.sh("git worktree add -q ../other main; echo mine > ../other/hello.txt")
+    repo.drive("ship", "--local", expect=3)
+    assert "in the way: hello.txt" in shown(repo.approve(expect=4))
+    repo.sh("mv hello.txt mine.txt; git add -A; git commit -qm Mine", cwd=repo.folder / "other")
+    assert "git rebase main" in shown(repo.drive("resume", expect=4))
 
 
 def test_a_blocked_hook_can_be_waived(repo, hub):

@@ -6,7 +6,7 @@ from toprope.flows.shipping.describing import describe, ends
 from toprope.flows.shipping.hooks import Point, find_hooks, run_hooks
 from toprope.flows.shipping.last_commits import commit_files, commit_learning, left_behind, propose_learning
 from toprope.flows.shipping.orders import Mode, Switch, is_on, may_merge
-from toprope.flows.shipping.outgoing import Outgoing, has_moved, survey
+from toprope.flows.shipping.outgoing import Outgoing, has_moved, positions, survey
 from toprope.flows.shipping.publishing import Shipped, open_or_update, send, start_babysitting
 from toprope.flows.shipping.shipment import Shipment, ask_to_ship
 from toprope.flows.trust import require_trust, require_trust_to_read
@@ -30,6 +30,7 @@ def ship(
         require_trust(context, context.launch.project.commands)
     require_trust_to_read(context)
     shipment = _shipment(context, draft, babysit, merge, delete_branch)
+    shipment.asked_for = positions(context)
     while True:
         _look(context, shipment, local)
         if not (shipment.contents or (mode == "manual" and left_behind(context))):
@@ -50,7 +51,8 @@ def _shipment(context: Context, draft: bool, babysit: bool | None, merge: Switch
 
 
 def _look(context: Context, shipment: Shipment, local: bool) -> None:
-    shipment.parts = survey(context, local)
+    shipment.parts = survey(context, local, shipment.asked_for)
+    shipment.asked_for |= {part.prefix: (part.head, part.branch) for part in shipment.parts}
     opening = [part for part in shipment.parts if part.opens_pull_request]
     points: list[Point] = ["before_create"] if opening else []
     if shipment.has_pull_request:
@@ -140,7 +142,7 @@ def _result_line(part: Outgoing, shipped: Shipped) -> str:
     pushed = f"Pushed {part.prefix}{part.branch} to {part.remote}/{part.remote_branch}."
     return {
         "pull request": f"{'Updated' if part.pull else 'Opened'} {shipped.url}",
-        "other forge": f"{pushed} Open a request to merge it into {part.base} at {part.url}",
+        "other forge": f"{pushed} Open a request to merge it into {part.base}{f' at {part.url}' if part.url else '.'}",
         "push": pushed,
         "local": f"{part.prefix}{part.base} is now at {part.branch}, {part.head[:10]}.",
     }[part.route]

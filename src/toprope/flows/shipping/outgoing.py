@@ -15,6 +15,9 @@ from toprope.vcs.git import GitError
 from toprope.vcs.github import Address, GitHub, pull_request_target
 from toprope.vcs.repository import Repository
 
+Positions = dict[str, tuple[str | None, str | None]]
+"""Each repository's commit and branch."""
+
 
 class Outgoing(Struct):
     prefix: str
@@ -55,10 +58,17 @@ class Outgoing(Struct):
         }[self.route]
 
 
-def survey(context: Context, local: bool) -> list[Outgoing]:
+def positions(context: Context) -> Positions:
+    repositories = context.workspace.versioned.items()
+    return context.step("positions", lambda: {at: repository.position() for at, repository in repositories}, Positions)
+
+
+def survey(context: Context, local: bool, asked_for: Positions) -> list[Outgoing]:
     """One for each repository that has something to send."""
 
     def look() -> list[Outgoing]:
+        for at, position in asked_for.items():
+            _require_same_work(context.workspace.repositories[at], *position)
         found = [_outgoing(context, at, repository, local) for at, repository in context.workspace.versioned.items()]
         parts = [part for part in found if part and part.commits]
         context.note_branch(parts[0].branch if parts else None)
@@ -69,6 +79,14 @@ def survey(context: Context, local: bool) -> list[Outgoing]:
 
 def has_moved(context: Context, parts: list[Outgoing]) -> bool:
     return any(context.workspace.repositories[part.prefix].position() != (part.head, part.branch) for part in parts)
+
+
+def _require_same_work(repository: Repository, head: str | None, branch: str | None) -> None:
+    """The user may have given the work another name. Any other branch is something that nobody asked to ship."""
+    now, current = repository.position()
+    if current not in (branch, None) and now != ((branch and repository.resolve(f"refs/heads/{branch}")) or head):
+        hint = f"Go back with `git switch {branch or f'--detach {head}'}` and resume, or cancel and ship again."
+        raise TopropeError(f"The checkout is on {current}, and this run ships {branch or head}.", hint)
 
 
 def _outgoing(context: Context, prefix: str, repository: Repository, local: bool) -> Outgoing | None:
@@ -122,7 +140,7 @@ def _to_pull_request(repository: Repository, settings: GitSettings, part: Outgoi
         part.pull = next((pull for pull in pulls if pull.state == "OPEN"), None)
         base_remote = github.remote_in(repository) or base_remote
     else:
-        part.route, part.url = "other forge", f"https://{source.host}/{source.path}" if source else part.remote
+        part.route, part.url = "other forge", f"https://{source.host}/{source.path}" if source else ""
     if part.pull:
         part.base = part.pull.base_ref_name
     elif not settings.base_map:
@@ -147,7 +165,7 @@ def _refuse_merged(repository: Repository, part: Outgoing, remote: str, pull: Pu
         moving = f"git switch -c NAME && git rebase --onto {remote}/{part.base} {merged}"
         raise TopropeError(
             f"{part.branch} has been merged already, as {pull.url}.",
-            f"Move the new commits to a branch of their own, then resume: {moving}",
+            f"Move the new commits to a branch of their own, then cancel and ship again: {moving}",
         )
 
 

@@ -1,5 +1,6 @@
 """What leaves the checkout. Each step looks before it acts, so a crash never makes it happen twice."""
 
+import re
 from pathlib import Path
 
 from msgspec import Struct
@@ -16,7 +17,7 @@ from toprope.flows.shipping.orders import babysitter_of
 from toprope.flows.shipping.outgoing import Outgoing, has_moved
 from toprope.flows.shipping.verdicts import Judged
 from toprope.vcs.gh import PullRequest
-from toprope.vcs.git import Git
+from toprope.vcs.git import Git, complaint
 from toprope.vcs.github import GitHub
 from toprope.vcs.repository import Repository
 from toprope.vcs.worktrees import list_worktrees
@@ -40,8 +41,7 @@ def send(context: Context, part: Outgoing) -> bool:
         if has_moved(context, [part]):
             return False
         if part.route == "local":
-            _fast_forward(repository, part)
-            return True
+            return _fast_forward(repository, part)
         with context.progress.activity(f"push {part.prefix}{part.branch}") as activity:
             repository.push(part.remote, part.head, part.remote_branch)
             activity.result, activity.ok = "done", True
@@ -90,10 +90,17 @@ def start_babysitting(context: Context, folder: Path, url: str, *options: str) -
     return context.step("babysit", start, str, url)
 
 
-def _fast_forward(repository: Repository, part: Outgoing) -> None:
-    """Where the base is checked out, its files have to come along."""
+def _fast_forward(repository: Repository, part: Outgoing) -> bool:
+    """False if the base has moved on. Where it is checked out, its files have to come along."""
+    if not repository.contains(part.head, f"refs/heads/{part.base}"):
+        return False
     holder = next((found.path for found in list_worktrees(repository.git) if found.branch == part.base), None)
     if holder and holder.exists():
-        Git(holder)("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", part.head)
+        done = Git(holder).attempt("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", part.head)
+        if done.returncode:
+            files = re.findall(r"(?m)^\t(.+)", said := complaint(done))
+            why = f"Uncommitted there, and in the way: {', '.join(files)}\nMove them aside, then resume."
+            raise TopropeError(f"{part.base} cannot be fast-forwarded in {holder}.", why if files else said)
     else:
         repository.git("fetch", "--no-tags", "--update-head-ok", ".", f"{part.head}:refs/heads/{part.base}")
+    return True

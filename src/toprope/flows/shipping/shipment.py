@@ -10,7 +10,7 @@ from toprope.flows.planning.pages import Page, page_sections
 from toprope.flows.shipping.describing import Description, ends
 from toprope.flows.shipping.hooks import Hook
 from toprope.flows.shipping.orders import babysitter_of, will_merge
-from toprope.flows.shipping.outgoing import Outgoing, has_moved
+from toprope.flows.shipping.outgoing import Outgoing, Positions, has_moved
 from toprope.flows.shipping.verdicts import Judged
 from toprope.vcs.mirror import Mirroring
 from toprope.vcs.workspace import Workspace
@@ -27,6 +27,7 @@ class Shipment:
     babysit: bool
     merge: bool
     delete_branch: bool
+    asked_for: Positions = field(default_factory=dict)
     parts: list[Outgoing] = field(default_factory=list)
     descriptions: dict[str, Description] = field(default_factory=dict)
     """For the pull requests that are yet to be opened, by repository."""
@@ -89,7 +90,8 @@ def _gate(context: Context, shipment: Shipment) -> Gate:
         title, choices["approve"] = "Nothing is committed to ship. Include an uncommitted file?", "no, end the run"
     if base := next((part.on_base for part in parts if part.on_base), None):
         title = f"{base} is a base branch, and has commits that were never pushed. Ship them?"
-        choices["resume"] = "look again, once you have moved them to a branch with `git switch -c NAME`"
+        if any(part.branch == base for part in parts):
+            choices["resume"] = "look again, once you have moved them to a branch with `git switch -c NAME`"
     details = {"outgoing": parts, "descriptions": shipment.descriptions, "merge": shipment.merge, "trees": [old, new]}
     files = context.workspace.paths(old, new)
     return Gate("ship", title, choices, False, sections, files, includable=left_out, details=details)
