@@ -330,3 +330,12 @@ def test_commits_are_signed_if_the_user_signs(repo):
     repo.work()
     repo.approve()
     assert "gpgsig the-signature" in repo.git("cat-file", "commit", "HEAD")
+
+
+def test_the_gate_comes_back_when_part_of_the_change_is_committed_by_hand(repo):
+    repo.agent("builder", "echo hello | tee hello.txt >> app.txt")
+    repo.work()
+    repo.git("commit", "-qam", "Part by hand")
+    assert repo.approve(expect=3)["gate"]["files"] == ["hello.txt"] and repo.calls("reviewer") == 1
+    repo.approve()
+    assert repo.committed_files() == ["hello.txt"]

@@ -91,7 +91,7 @@ def _empty_block(change: Change) -> Gate:
     left_out = change.snapshots.paths("left_out")
     notes = [*change.notes, *change.snapshots.notes]
     sections = [
-        Section("It said", last_lines(change.summary, 20)),
+        Section("The builder said", last_lines(change.summary, 20)),
         Section("Notes", notes),
         Section("Left out", left_out),
     ]

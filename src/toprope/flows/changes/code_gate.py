@@ -8,26 +8,34 @@ from toprope.flows.changes.building import include
 from toprope.flows.changes.change import Change, CheckResult
 from toprope.flows.changes.cycle import settle
 from toprope.flows.changes.flags import flags_for
+from toprope.vcs.diff import FileChange
 from toprope.vcs.workspace import Snapshots
 
-_PLAN_EDITED = "Your edits to {} count from the next run on. This one builds the phases as they were when it began."
+_PLAN_EDITED = "Any edits of yours to {} count from the next run on. This one builds the phases as it found them."
 
 
 def await_approval(context: Context, change: Change, rejection: str = "") -> Answer:
     """Returns once the user approves the change as it then stands. `rejection` is why git refused the last commit."""
     while True:
         answer, now = _ask(context, change, rejection)
-        edited, change.snapshots, rejection = now.candidate != change.snapshots.candidate, now, ""
+        edited, rebased = now.candidate != change.snapshots.candidate, _is_partly_committed(change, now)
+        change.snapshots, rejection = now, ""
         if answer and answer.message:
             change.message = answer.message
         if answer and answer.action == "revise":
             _take_requests(context, change, answer)
-        elif answer and answer.action in ("approve", "waive") and not edited:
+        elif answer and answer.action in ("approve", "waive") and not (edited or rebased):
             return answer
         if edited:
             context.say("The change was edited since it was shown, so it goes through the cycle again.")
             change.snapshots = change.paperwork.after_edit(context, change.snapshots)
+        elif rebased:
+            context.say("HEAD has moved since the change was shown, so the commit would hold something else.")
         settle(context, change)
+
+
+def _is_partly_committed(change: Change, now: Snapshots) -> bool:
+    return now.base != change.snapshots.base and not now.empty
 
 
 def _ask(context: Context, change: Change, rejection: str) -> tuple[Answer | None, Snapshots]:
@@ -36,7 +44,7 @@ def _ask(context: Context, change: Change, rejection: str) -> tuple[Answer | Non
 
     def ask(step: Step) -> tuple[Answer | None, Snapshots]:
         now = context.tracker.look() if step.state else change.snapshots
-        if step.answer or now.candidate != change.snapshots.candidate:
+        if step.answer or now.candidate != change.snapshots.candidate or _is_partly_committed(change, now):
             return step.answer, now
         raise Awaiting(_gate(context, change, now, rejection, exhibits))
 
@@ -67,7 +75,7 @@ def _gate(context: Context, change: Change, now: Snapshots, rejection: str, exhi
         Section("Look twice", shortened(flags), "warning"),
         _checks_section(context, change, now),
         *exhibits,
-        Section("Review", [_reviewers_line(change), *(raised.with_status() for raised in handled)]),
+        Section("Review", [_reviewers_line(change)] * bool(files) + [*(raised.with_status() for raised in handled)]),
         Section("Suggestions", [str(raised) for raised in change.suggestions]),
         Section("For you to verify", change.manual_checks, "warning"),
         Section("QA: try each yourself", [f"{row}  {check}" for row, check in change.task.qa.items()], "warning"),
@@ -81,12 +89,9 @@ def _gate(context: Context, change: Change, now: Snapshots, rejection: str, exhi
         choices["approve"] = "pass every QA row, and commit it; -m gives another message"
     if rejection:
         choices["waive"] = "commit it without the pre-commit and commit-msg hooks"
-    added, removed = sum(file.added or 0 for file in files), sum(file.removed or 0 for file in files)
     return Gate(
         "code",
-        "Git refused the commit."
-        if rejection
-        else f"Commit this change? {plural(len(files), 'file')}, +{added} -{removed}",
+        "Git refused the commit." if rejection else _question(change, files),
         choices,
         blocked=bool(rejection),
         sections=sections,
@@ -105,6 +110,13 @@ def _gate(context: Context, change: Change, now: Snapshots, rejection: str, exhi
             "trees": [now.base, now.candidate],
         },
     )
+
+
+def _question(change: Change, files: list[FileChange]) -> str:
+    if change.task.qa and not files:
+        return "Does it pass your QA? Only the plan's statuses are left to commit."
+    added, removed = sum(file.added or 0 for file in files), sum(file.removed or 0 for file in files)
+    return f"Commit this change? {plural(len(files), 'file')}, +{added} -{removed}"
 
 
 def _checks_section(context: Context, change: Change, now: Snapshots) -> Section:
