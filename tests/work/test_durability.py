@@ -1,11 +1,12 @@
 """Kills, interrupts, and commands that meet."""
 
 import signal
+import time
 from collections import Counter
 
 import pytest
 from support.killing import each_kill
-from support.scripted import found
+from support.scripted import found, shown
 from support.user import eventually
 
 SHARDS = 4
@@ -112,3 +113,48 @@ def test_the_limit_on_agents_holds(repo):
     for role in ("reviewer", "validator", "simplifier"):
         repo.agent(role, f"mkdir {repo.folder}/busy || exit 1; sleep 0.1; rmdir {repo.folder}/busy")
     assert repo.work()["gate"]["kind"] == "code"
+
+
+def crash_while_building(repo, move, *options):
+    repo.agent(
+        "builder", f"{move}; kill -9 $(cat ~/.local/state/toprope/locks/run-$TOPROPE_RUN)", "echo again >> hello.txt"
+    )
+    repo.toprope("work", "Add a greeting", *options, expect=-9)
+    eventually(lambda: not repo.processes())
+
+
+@pytest.mark.parametrize("env", [{}, {"GIT_COMMITTER_NAME": "Me"}])
+def test_an_agents_commit_is_folded_back_after_a_crash(repo, env):
+    repo.env |= env
+    crash_while_building(repo, "echo hello > hello.txt; git add -A; git commit -qm sneaky")
+    tip = repo.git("rev-parse", "--short=10", "HEAD")
+    assert f"add-a-greeting at {tip}" in shown(repo.drive("resume", expect=3)) and repo.commit_count() == 1
+    repo.approve()
+    assert "agent" not in repo.git("log", "--format=%cn")
+
+
+@pytest.mark.parametrize("command", [("resume",), ("cancel", "--discard")])
+def test_what_the_user_does_with_git_after_a_crash_stays(repo, command):
+    crash_while_building(repo, "echo hello > hello.txt")
+    repo.sh("git stash -qu; git switch -q main; git commit -q --allow-empty -m Day; git switch -qc hotfix")
+    repo.sh("echo fix >> notes.txt; git commit -qam Fix")
+    branches = repo.git("for-each-ref", "refs/heads")
+    assert "The checkout is on hotfix" in repo.toprope(*command, expect=None).output
+    repo.sh("git switch -q add-a-greeting; git stash pop -q")
+    repo.toprope(*command, expect=3 if command == ("resume",) else 0)
+    assert repo.git("for-each-ref", "refs/heads") == branches
+
+
+def test_what_the_user_stages_after_a_crash_stays_staged(repo):
+    crash_while_building(repo, "echo hello > hello.txt")
+    repo.sh("echo staged >> notes.txt; git add notes.txt; echo notes > notes.txt")
+    assert "A job was cut short" in shown(repo.drive("resume", expect=3))
+    assert "+staged" in repo.git("diff", "--cached")
+
+
+def test_an_edit_after_a_crashed_jobs_time_is_up_is_the_users(repo):
+    crash_while_building(repo, "echo hello > hello.txt", "--job-minutes", "0.03")
+    time.sleep(2)
+    repo.write("notes.txt", "mine\n")
+    repo.toprope("cancel", "--discard")
+    assert repo.git("status", "--porcelain") == " M notes.txt"

@@ -97,7 +97,8 @@ def _drive_here(driver: Driver, as_json: bool) -> Run:
         with redirect_stdout(sys.stderr if as_json else sys.stdout), progress_display() as progress:
             driver.drive(workflow_named(run.workflow), progress)
     except KeyboardInterrupt:
-        echo(f"Interrupted. Go on with `toprope resume {run.id}`.", err=True)
+        interrupted = f"Interrupted. Go on with `toprope resume {run.id}`."
+        echo("Cancelled by another command." if run.cancelling.holder() else interrupted, err=True)
         raise
     finally:
         driver.release()

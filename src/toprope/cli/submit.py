@@ -15,6 +15,7 @@ from toprope.engine.hosting import pending_jobs, submit_result
 from toprope.engine.journal import Attempt
 from toprope.engine.launch import Overrides
 from toprope.engine.runs import Run, find_run
+from toprope.engine.tracking import Tracker
 
 PATIENCE_SECONDS = 30
 
@@ -39,6 +40,7 @@ def submit(
             lock.release()
         driver = Driver.take(run)
         submit_result(_pending_job(driver.run, job), text)
+        Tracker(run, driver.workspace).catch_up()  # Later, what the subagent did with git would pass for the user's.
         driver.proceed(Answer("resume"), Overrides())
     return carry_on(driver, Driving(Overrides(), detach, as_json))
 

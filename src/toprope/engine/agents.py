@@ -25,7 +25,7 @@ from toprope.harness.prompts import paragraphs
 from toprope.harness.registry import harness_for, require_installed
 from toprope.harness.running import run_job
 from toprope.project.consent import EVERYWHERE, Consents
-from toprope.vcs.guard import no_push_settings, settings_as_variables
+from toprope.vcs.guard import agent_environment
 
 T = TypeVar("T")
 
@@ -74,7 +74,7 @@ class AgentStep(Generic[T]):
             return step.answer.text
         attempts = self.journal.attempts(step.key) if step.state else []
         if attempts and (response := attempts[-1].response):
-            self.tracker.catch_up()  # The job ended, and the process died before the step was recorded.
+            self.tracker.catch_up(unwatched=True)  # The job ended, and the process died before it was recorded.
             return decode(response, type=response_type(self.role))
         agent = self.launch.agent_for(self.role.name)
         if agent.harness == "host" and not agent.command:
@@ -85,7 +85,7 @@ class AgentStep(Generic[T]):
         job = self._after(job, attempts[-1]) if attempts else job
         self.journal.record(step, "started")
         try:
-            with self.tracker.agent_at_work(writes=self.role.writes, confined=job.confined):
+            with self.tracker.agent_at_work(writes=self.role.writes, confined=job.confined, seconds=job.timeout):
                 return self._persist(job, step.key)
         except JobFailedError as failure:
             raise Awaiting(self._block(agent, failure)) from None
@@ -137,7 +137,6 @@ class AgentStep(Generic[T]):
     def _job(self, agent: Agent, confined: bool) -> Job:
         launch, workspace, folder = self.launch, self.tracker.workspace, self.tracker.run.folder
         repositories = workspace.repositories.values()
-        no_push = [setting for repository in repositories for setting in no_push_settings(repository, folder)]
         git_folders = {path for found in repositories for path in (found.root / ".git", found.common_dir)}
         opens_up = self.role.writes and confined
         return Job(
@@ -145,7 +144,7 @@ class AgentStep(Generic[T]):
             self.role,
             paragraphs(self.prompt, self._access_note() if opens_up else ""),
             workspace.root,
-            self.env | settings_as_variables(no_push, int(self.env.get("GIT_CONFIG_COUNT") or 0)),
+            agent_environment(self.env, repositories, folder),
             folder,
             launch.job_seconds,
             writable=(*package_caches(create=launch.network), *launch.extra_writable) if opens_up else (),

@@ -12,7 +12,14 @@ from toprope.vcs.workspace import Snapshot
 
 
 def cancel_run(run: Run, *, discard: bool = False) -> Run:
-    driver = Driver.take(run, stop_other=True)
+    (mark := run.cancelling).acquire()
+    try:
+        return _cancel(Driver.take(run, stop_other=True), discard)
+    finally:
+        mark.release()
+
+
+def _cancel(driver: Driver, discard: bool) -> Run:
     try:
         if (run := driver.run).state not in (*UNFINISHED, "failed"):
             raise UsageError(f"Run {run.id} is already {run.state}.")
@@ -39,7 +46,7 @@ def _discard_change(tracker: Tracker) -> str:
     lines = [_undo(tracker, snapshots.current, wanted)] if wanted != snapshots.current else []
     if kept := workspace.paths(snapshots.start, wanted):
         lines.append(f"You edited these too, so they are left as they are: {', '.join(shortened(kept))}")
-    return "\n".join(lines)
+    return "\n".join([*lines, *snapshots.notes])
 
 
 def _undo(tracker: Tracker, current: Snapshot, wanted: Snapshot) -> str:

@@ -53,6 +53,11 @@ class Run(Struct):
         """Held by the one process that drives the run."""
         return Lock(f"run-{self.id}")
 
+    @property
+    def cancelling(self) -> Lock:
+        """Tells a driver why it is being stopped."""
+        return Lock(f"cancel-{self.id}")
+
     def save(self, state: State, summary: Summary) -> None:
         self.state, self.summary, self.updated = state, summary, time.time()
         database().write(

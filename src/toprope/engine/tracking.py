@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.json import decode, encode
 
 from toprope.base.database import database
+from toprope.base.text import one_line
 from toprope.engine.runs import Run
 from toprope.vcs.guard import Bookmark, bookmark, fold_back
 from toprope.vcs.ledger import Ledger
@@ -17,11 +18,13 @@ from toprope.vcs.workspace import Snapshots, Workspace
 
 
 class Record(Struct, omit_defaults=True):
-    """The last two fields are set while agents run, so that a crash leaves word of whose edits the next look finds."""
+    """The optional fields are set while agents run, so that a crash leaves word of whose edits the next look finds."""
 
     snapshots: Snapshots
     writing_since: float | None = None
     bookmarks: dict[str, Bookmark] = {}
+    writing_until: float | None = None
+    """When the job's time is up."""
 
 
 def other_folders(run: Run) -> list[str]:
@@ -77,8 +80,8 @@ class Tracker:
             if self._agents:
                 return record.snapshots
             if record.writing_since:
-                return self._after_agents(record)
-            before = self._after_agents(record) if record.bookmarks else record.snapshots
+                return self._after_agents(record, unwatched=True)
+            before = self._after_agents(record, unwatched=True) if record.bookmarks else record.snapshots
             trees = {at: self.ledgers[at].outside_edits(trees, by_tool=by_tool) for at, trees in before.trees.items()}
             for at, now in trees.items():
                 if self.run.summary.branch == before.trees[at].branch:
@@ -95,10 +98,10 @@ class Tracker:
         return self._save(Record(Snapshots(trees, before.notes)))
 
     @contextmanager
-    def agent_at_work(self, *, writes: bool, confined: bool) -> Iterator[None]:
+    def agent_at_work(self, *, writes: bool, confined: bool, seconds: float | None = None) -> Iterator[None]:
         """A confined agent cannot write to git, so whatever moves there meanwhile is the user's doing, and stays."""
         with self._lock:
-            self.expect_agent(writes=writes, confined=confined)
+            self.expect_agent(writes=writes, confined=confined, seconds=seconds)
             self._agents += 1
         try:
             yield
@@ -107,7 +110,7 @@ class Tracker:
                 self._agents -= 1
                 self.catch_up()
 
-    def expect_agent(self, *, writes: bool, confined: bool) -> None:
+    def expect_agent(self, *, writes: bool, confined: bool, seconds: float | None = None) -> None:
         """The next look takes in what the agent did, even in another process."""
         with self._lock:
             record = self._load()
@@ -116,21 +119,28 @@ class Tracker:
                 snapshots = record.snapshots if record and settled else self.look()
                 repositories = {} if confined else self.workspace.repositories
                 marks = {prefix: bookmark(repository, self.run.folder) for prefix, repository in repositories.items()}
-                self._save(Record(snapshots, time.time() if writes else None, marks))
+                now = time.time()
+                self._save(Record(snapshots, now if writes else None, marks, seconds and now + seconds))
 
-    def catch_up(self) -> None:
+    def catch_up(self, *, unwatched: bool = False) -> None:
         """Takes in what agents did, once the last of them has ended."""
         with self._lock:
             if not self._agents and (record := self._load()) and (record.writing_since or record.bookmarks):
-                self._after_agents(record)
+                self._after_agents(record, unwatched)
 
-    def _after_agents(self, record: Record) -> Snapshots:
+    def _after_agents(self, record: Record, unwatched: bool) -> Snapshots:
+        """`unwatched` if nobody saw the job end, so that the user may have worked here since."""
         repositories, trees = self.workspace.repositories, dict(record.snapshots.trees)
-        notes = [note for at, mark in record.bookmarks.items() if (note := fold_back(repositories[at], mark))]
+        folded = (fold_back(repositories[at], mark, unwatched=unwatched) for at, mark in record.bookmarks.items())
+        notes = list(filter(None, folded))
         if record.writing_since:
+            until = record.writing_until if unwatched else None
             for prefix in trees:
-                trees[prefix], wiped = self.ledgers[prefix].own_edits(trees[prefix], record.writing_since)
+                trees[prefix], wiped = self.ledgers[prefix].own_edits(trees[prefix], record.writing_since, until)
                 notes += [f"The agent undid your own edits to {prefix}{path}. They are back." for path in wiped]
+            if unwatched and (taken := self.workspace.paths(record.snapshots.candidate, Snapshots(trees).candidate)):
+                listed = one_line(", ".join(taken), 300)
+                notes.append(f"A job was cut short. These edits count as its own, even if you made them: {listed}")
         return self._save(Record(Snapshots(trees, tuple(dict.fromkeys([*record.snapshots.notes, *notes])))))
 
     def _load(self) -> Record | None:

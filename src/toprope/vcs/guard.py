@@ -2,12 +2,16 @@
 
 import os
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import Struct
 
 from toprope.base.text import digest
 from toprope.vcs.repository import Repository
+
+AGENT_NAME = "Toprope agent"
+"""The committer of all that an agent does in the repository, which git notes in the reflog."""
 
 
 class Bookmark(Struct):
@@ -26,32 +30,48 @@ def bookmark(repository: Repository, folder: Path) -> Bookmark:
     return Bookmark(*repository.position(), repository.branches(), len(_reflog(repository)), str(index_copy))
 
 
-def fold_back(repository: Repository, mark: Bookmark) -> str | None:
-    """Puts HEAD, the branches that moved from this checkout, and the index back. The files stay as they are."""
-    head, branch = repository.position()
-    reached = {line.split()[1].decode() for line in _reflog(repository)[mark.reflog_size :].splitlines()}
-    moved = bool(reached) or (head, branch) != (mark.head, mark.branch)
-    if moved:
-        _restore_branches(repository, mark, reached | {head or ""})
-        if mark.branch:
-            repository.git("symbolic-ref", "HEAD", f"refs/heads/{mark.branch}")
-        elif mark.head:
-            repository.git("update-ref", "--no-deref", "HEAD", mark.head)
-    _restore_index(repository, Path(mark.index_copy))
-    if (head, branch) == (mark.head, mark.branch) and reached <= {mark.head}:
+def fold_back(repository: Repository, mark: Bookmark, *, unwatched: bool) -> str | None:
+    """Puts HEAD, the branches that moved from this checkout, and the index back. The files stay as they are.
+
+    `unwatched` is after a crash, when the user may have worked here for days. Then only the reflog tells who did what.
+    """
+    position, entries = repository.position(), _reflog(repository)[mark.reflog_size :].splitlines()
+    agents = [entry for entry in entries if f" {AGENT_NAME} <".encode() in entry.partition(b"\t")[0]]
+    if unwatched and agents != entries:
+        has_strayed = _commits_in(agents) - {mark.head}
+        return "An agent committed or switched branch. You have used git since, so that stays." if has_strayed else None
+    has_moved = position != (mark.head, mark.branch)
+    reached = _commits_in(entries)
+    undone = _restore_refs(repository, mark, reached | {position[0] or ""}) if entries or has_moved else []
+    if entries or has_moved or not unwatched:
+        _restore_index(repository, Path(mark.index_copy))
+    if not has_moved and reached <= {mark.head}:
         return None
-    return "An agent committed or switched branch. The branches are back as they were; `git reflog` has its commits."
+    tips = f" It had {', '.join(undone)}." if undone else ""
+    return f"An agent committed or switched branch. The branches are back as they were.{tips}"
 
 
-def _restore_branches(repository: Repository, mark: Bookmark, reached: set[str]) -> None:
-    listed = repository.git("for-each-ref", "--format=%(refname:lstrip=2) %(objectname) %(worktreepath)", "refs/heads")
+def _commits_in(entries: list[bytes]) -> set[str]:
+    return {entry.split()[1].decode() for entry in entries}
+
+
+def _restore_refs(repository: Repository, mark: Bookmark, reached: set[str]) -> list[str]:
+    """Says where each branch was. This is in the agent's name, so that a crash half-way leaves it the agent's doing."""
+    git, undone = repository.git.with_env(GIT_COMMITTER_NAME=AGENT_NAME), []
+    listed = git("for-each-ref", "--format=%(refname:lstrip=2) %(objectname) %(worktreepath)", "refs/heads")
     for name, tip, worktree in (line.split(" ", 2) for line in listed.splitlines()):
         before = mark.tips.get(name)
         ours = worktree == str(repository.root) or (not worktree and tip in reached - set(mark.tips.values()))
         if tip != before and (ours or name == mark.branch):
-            repository.git("update-ref", *([f"refs/heads/{name}", before] if before else ["-d", f"refs/heads/{name}"]))
+            git("update-ref", *([f"refs/heads/{name}", before] if before else ["-d", f"refs/heads/{name}"]))
+            undone.append(f"{name} at {tip[:10]}")
     if mark.branch and mark.head and mark.branch not in repository.branches():
-        repository.git("update-ref", f"refs/heads/{mark.branch}", mark.head)
+        git("update-ref", f"refs/heads/{mark.branch}", mark.head)
+    if mark.branch:
+        git("symbolic-ref", "HEAD", f"refs/heads/{mark.branch}")
+    elif mark.head:
+        git("update-ref", "--no-deref", "HEAD", mark.head)
+    return undone
 
 
 def _restore_index(repository: Repository, copy: Path) -> None:
@@ -66,21 +86,24 @@ def _reflog(repository: Repository) -> bytes:
     return path.read_bytes() if path.exists() else b""
 
 
-def no_push_settings(repository: Repository, folder: Path) -> list[tuple[str, str]]:
-    """Git settings under which pushes fail from this repository, and work from any other."""
+def agent_environment(env: dict[str, str], repositories: Iterable[Repository], folder: Path) -> dict[str, str]:
+    """In these repositories, pushes fail and the committer is the agent. In any other, git works as usual."""
+    settings = [setting for repository in repositories for setting in _scoped_settings(repository, folder)]
+    already_set = int(env.get("GIT_CONFIG_COUNT") or 0)
+    added = {"GIT_CONFIG_COUNT": str(already_set + len(settings))}
+    for number, (key, value) in enumerate(settings, already_set):
+        added |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return env | added | ({"GIT_COMMITTER_NAME": AGENT_NAME} if "GIT_COMMITTER_NAME" in env else {})
+
+
+def _scoped_settings(repository: Repository, folder: Path) -> list[tuple[str, str]]:
     rewrites = [("pushInsteadOf", "")]
     listed = repository.git.maybe("config", "--get-regexp", r"^remote\..*\.(url|pushurl)$") or ""
     for key, _, url in (line.partition(" ") for line in listed.splitlines()):
         rewrites.append(("insteadOf" if key.endswith(".pushurl") else "pushInsteadOf", url))
     quoted = "".join('{} = "{}"\n'.format(key, url.replace("\\", "\\\\").replace('"', '\\"')) for key, url in rewrites)
     path = folder / f"no-push-{digest(str(repository.common_dir))}"
-    path.write_text(f'[url "toprope-no-push::"]\n{quoted}[protocol "toprope-no-push"]\nallow = never\n')
+    no_push = f'[url "toprope-no-push::"]\n{quoted}[protocol "toprope-no-push"]\nallow = never\n'
+    path.write_text(f"{no_push}[committer]\nname = {AGENT_NAME}\n")
     pattern = "".join(f"\\{letter}" if letter in "*?[\\" else letter for letter in str(repository.common_dir))
     return [(f"includeIf.gitdir:{pattern}{end}.path", str(path)) for end in ("", "/")]
-
-
-def settings_as_variables(settings: list[tuple[str, str]], already_set: int) -> dict[str, str]:
-    variables = {"GIT_CONFIG_COUNT": str(already_set + len(settings))}
-    for number, (key, value) in enumerate(settings, already_set):
-        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    return variables

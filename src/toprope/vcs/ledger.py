@@ -64,13 +64,16 @@ class Ledger:
             trees = replace(trees, retouched=_union(trees.retouched, edits.keys() - others), stashed=stashed)
         return self._leave_out(trees, current, others)
 
-    def own_edits(self, trees: Trees, since: float) -> tuple[Trees, list[str]]:
-        """Counts all edits as the run's. Also gives the files where it had wiped the user's work, now put back."""
+    def own_edits(self, trees: Trees, since: float, until: float | None) -> tuple[Trees, list[str]]:
+        """Counts edits up to `until` as the run's. Also gives the files where it wiped the user's work, now back."""
         trees = self._follow_head(trees, current := self.store.snapshot())
         edits = self.store.edits(trees.current, current)
         not_own = [path for path in trees.artifacts if path in edits and path not in trees.included]
         if any(path.endswith(".gitignore") for path in edits):
             not_own += [path for path, edit in edits.items() if self._only_changed_visibility(path, edit, since)]
+        if until:
+            others = edits.keys() - self.store.edits(trees.start, trees.current).keys()
+            not_own += [path for path in others if (self._changed_at(path) or 0) > until]
         trees = self._leave_out(trees, current, not_own)
         with_users_work, unclear = self.store.merge(trees.base, trees.candidate, self._users(trees))
         wiped = sorted(self.store.edits(current, with_users_work).keys() - {*unclear, *trees.conflicts})
@@ -137,8 +140,11 @@ class Ledger:
 
     def _only_changed_visibility(self, path: str, edit: Edit, since: float) -> bool:
         """A file that comes or goes with an ignore rule, while nobody touched it, is still the user's."""
+        return edit.status in "AD" and (self._changed_at(path) or since) < since
+
+    def _changed_at(self, path: str) -> float | None:
         file = self.repository.root / path
-        return edit.status in "AD" and file.exists() and file.lstat().st_ctime < since
+        return file.lstat().st_ctime if file.exists() else None
 
 
 def _union(*groups: Iterable[str]) -> tuple[str, ...]:
