@@ -218,3 +218,27 @@ def test_a_plan_that_was_moved_is_asked_back(repo):
     repo.drive("resume", expect=3)
     repo.approve()
     assert repo.committed_files() == ["P1.txt", PLAN] and "| Done |" in repo.git("show", f"HEAD:{PLAN}")
+
+
+def test_a_mistyped_plan_or_a_phases_name_is_no_brief(repo):
+    repo.write(PLAN, plan_of(None, None))
+    assert "There is no file" in repo.drive("implement", PLAN.removesuffix(".md"), expect=2)["error"]
+    assert "cannot pick a phase" in repo.drive("work", PLAN, "P2", expect=2)["error"]
+
+
+def test_a_phase_whose_commit_was_reset_is_pointed_out(repo):
+    repo.write(PLAN, plan_of(None, None))
+    repo.drive("lfg", PLAN, "--trust", expect=3)
+    repo.approve(expect=3)
+    first = repo.git("rev-parse", "--short=10", "HEAD")
+    repo.git("commit", "-q", "--amend", "-m", "Mine")
+    assert f"no longer on the branch: {first}" in repo.approve()["result"]["text"]
+
+
+def test_the_next_phase_of_a_sandboxs_run_is_built_in_the_sandbox(repo):
+    repo.write(PLAN, plan_of(None, None))
+    run = repo.drive("work", PLAN, "--trust", "--sandbox", expect=3)
+    repo.write(f"{run['checkout']}/extra.txt", "mine")
+    assert "extra.txt" in repo.drive("revise", run["run"], "--include", "extra.txt", expect=3)["gate"]["files"]
+    repo.sh(repo.approve(run["run"])["result"]["text"].rpartition(": ")[2], expect=3)
+    assert repo.read(f"{run['checkout']}/P2.txt") and not (repo.root / "P1.txt").exists()

@@ -165,3 +165,13 @@ def test_a_kill_repeats_no_review_and_loses_no_edit(dirty):
         run = dirty.drive("resume", expect=0)
         assert run["result"]["fixed_files"] == ["app.txt"] and dirty.calls("reviewer") <= 2
         assert dirty.git("status", "--porcelain") == " M app.txt\nM  notes.txt\n?? new.txt"
+
+
+def test_the_findings_gate_has_a_diff_and_fixes_nothing_that_was_stashed(dirty):
+    dirty.agent("reviewer", found("warning"))
+    dirty.drive("review", expect=3)
+    assert "+++ b/app.txt" in dirty.toprope("diff").stdout
+    dirty.git("stash", "-qu")
+    assert "no longer in your files" in dirty.approve(expect=4)["reason"] and not dirty.calls("builder")
+    dirty.git("stash", "pop", "-q")
+    assert dirty.drive("resume", expect=0)["result"]["fixed_files"]

@@ -84,6 +84,8 @@ def test_bash_completes_commands_options_runs_and_files(repo, terminal):
         "toprope work --harn": "toprope work --harness",
         "toprope work --harness cl": "toprope work --harness claude",
         "toprope work not": "toprope work notes.txt",
+        "toprope work branch:c": "toprope work branch:current",
+        "toprope ship mode:auto merge:": "toprope ship mode:auto merge:o",
         "toprope s rm ": "toprope s rm topic",
         "toprope task start ": "toprope task start 1",
         "toprope workflow run rev": "toprope workflow run review-changes",
@@ -103,6 +105,9 @@ def test_zsh_completes(repo, terminal):
     terminal.wait_for("ready")
     terminal.tmux("send-keys", "-l", "toprope skill val\t")
     terminal.wait_for("toprope skill validate")
+    terminal.press("C-u")
+    terminal.tmux("send-keys", "-l", "toprope work branch:c\t")
+    terminal.wait_for("toprope work branch:current")
 
 
 def test_fish_completes_with_whole_descriptions(user):

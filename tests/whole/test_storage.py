@@ -86,3 +86,7 @@ def test_a_database_from_a_newer_version_is_refused_untouched(repo):
     for command in (["status"], ["approve"], ["task", "list"]):
         assert "Upgrade Toprope" in repo.toprope(*command, expect=1).stderr
     assert database_of(repo).read_bytes() == before and repo.commit_count() == 1
+
+
+def test_a_current_folder_that_is_gone_is_named(user):
+    assert "no longer exists" in user.run("sh", "-c", "mkdir a; cd a; rmdir ../a; toprope status", expect=1).stderr

@@ -1,10 +1,12 @@
 """What each released version stored opens, whole, and its waiting runs can be finished."""
 
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
 
 from toprope.base.confinement import has_bubblewrap
+from toprope.base.database import MIGRATIONS
 
 STORED = Path(__file__).with_name("stored")
 
@@ -35,3 +37,9 @@ def test_stored_runs_are_finished_without_repeating_a_job(user, archive):
     toprope("approve", plan["run"], expect=3)
     assert toprope("answer", plan["run"], "stop here")["state"] == "done"
     assert sorted((user.folder / "agents").glob("*.prompt.*")) == jobs
+
+
+def test_no_migration_is_ever_edited():
+    """A new one gets its line here."""
+    listed = dict(line.split()[::-1] for line in (STORED / "migrations.sha256").read_text().splitlines())
+    assert {file.name: sha256(file.read_bytes()).hexdigest() for file in MIGRATIONS.iterdir()} == listed

@@ -27,6 +27,8 @@ def damaged(how: str) -> TopropeError:
 
 def _of_file(error: OSError) -> TopropeError:
     path = os.fsdecode(error.filename) if isinstance(error.filename, str | bytes | os.PathLike) else ""
+    if error.errno == errno.ENOENT and not (path or os.path.isdir(os.environ.get("PWD", "/"))):
+        return TopropeError("The current folder no longer exists.", "Go to another one.")
     message = f"{error.strerror or error}{f': {path}' if path else ''}."
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
         return TopropeError(message, _MAKE_ROOM)

@@ -150,5 +150,5 @@ def _run_for(action: Action, name: str | None) -> Run:
 
 def _listed_path(run: Run, path: str) -> str:
     """A path as the gate lists it, whether it was typed that way or from the current folder."""
-    gate = run.summary.gate
-    return path if gate and path in gate.includable else os.path.relpath(path, run.checkout)
+    gate, inside = run.summary.gate, os.path.relpath(path, run.checkout)
+    return path if inside.startswith("../") or (gate and path in gate.includable) else inside

@@ -14,6 +14,8 @@ from toprope.cli.output import json_option, print_json
 
 class Offers(ShellComplete):
     def get_completions(self, args: list[str], incomplete: str) -> list[CompletionItem]:
+        if tokens := self.tokens_for(args, incomplete):
+            return [CompletionItem(token) for token in tokens]
         if (known := super().get_completions(args, incomplete)) or not args or incomplete.startswith("-"):
             return known
         from toprope.cli.completion_words import words_after
@@ -23,9 +25,19 @@ class Offers(ShellComplete):
                 return [CompletionItem(word, help=printable(hint)) for word, hint in words.items()]
         return [CompletionItem(incomplete, type="file")]
 
+    def tokens_for(self, args: list[str], incomplete: str) -> list[str]:
+        if not (args and ":" in incomplete and isinstance(self.cli, click.Group)):
+            return []
+        known = getattr(self.cli.get_command(click.Context(self.cli), args[0]), "tokens", {})
+        tokens = (f"{name}:{value}" for name, values in known.items() for value in values)
+        return [token for token in tokens if token.startswith(incomplete)]
+
 
 class Bash(Offers, shell_completion.BashComplete):
-    pass
+    def tokens_for(self, args: list[str], incomplete: str) -> list[str]:
+        """Bash makes a word of the colon, and replaces only what follows it."""
+        pieces = [*args, incomplete][-2 if incomplete == ":" else -3 :]
+        return [token.partition(":")[2] for token in super().tokens_for(args, "".join(pieces))]
 
 
 class Zsh(Offers, shell_completion.ZshComplete):

@@ -5,7 +5,7 @@ import click
 from toprope.cli import learn_prompt
 from toprope.cli.inspect import show_diff
 from toprope.cli.keyboard import drop_typed_ahead, typed_choice, typed_line, typed_text
-from toprope.cli.output import echo, styled
+from toprope.cli.output import echo, print_error, styled
 from toprope.cli.show import show_run
 from toprope.engine.cancelling import cancel_run
 from toprope.engine.gates import Action, Answer, Gate
@@ -22,14 +22,17 @@ _ASKS: dict[Action, str] = {"revise": "What should change", "waive": "Why"}
 
 def ask_at_terminal(run: Run, gate: Gate) -> Answer | None:
     """None if the user leaves it for later, or cancels the run."""
-    show_run(run, as_json=False, with_next=False)
-    echo()
+    if gate.kind != "skill-draft":  # The editor shows all of that one.
+        show_run(run, as_json=False, with_next=False)
+        echo()
     drop_typed_ahead()
     try:
         return learn_prompt.PROMPTS[gate.kind](gate) if gate.kind in learn_prompt.PROMPTS else _ask(run, gate)
     except (EOFError, KeyboardInterrupt, click.Abort):
         echo()
-        return None
+    except (click.ClickException, OSError) as error:
+        print_error(f"Your editor or pager did not work: {error}", "Check $VISUAL, $EDITOR and $PAGER.")
+    return None
 
 
 def _ask(run: Run, gate: Gate) -> Answer | None:
@@ -62,7 +65,7 @@ def _menu(gate: Gate) -> dict[str, str]:
     offered = {
         ("o", "answer"): "answer" in gate.choices and not gate.options,
         (f"1-{len(gate.options)}", "pick an option"): "answer" in gate.choices and gate.options,
-        ("d", "diff"): gate.files or gate.kind in ("findings", "review") or "checks" in gate.details,
+        ("d", "diff"): gate.files or gate.kind in ("findings", "review") or gate.details.keys() & {"checks", "trees"},
         ("e", "edit message"): gate.message,
         ("p", "pick suggestions"): gate.suggestions,
         ("i", "include files"): gate.includable and "revise" in gate.choices,

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from toprope.base.errors import TopropeError, UsageError
-from toprope.cli.output import echo, json_option, print_json, width
+from toprope.cli.output import echo, json_option, print_json, width, wrapped
 from toprope.cli.places import (
     choose,
     chosen_branch,
@@ -85,7 +85,7 @@ def list_(repository: str | None, as_json: bool) -> None:
         sessions = tmux.sessions() if found else {}
         print_json({"sandboxes": [_entry(one, tmux.session_of(one, sessions)) for one in found]})
     elif found:
-        echo("\n".join(_table(found)))
+        echo(wrapped("\n".join(_table(found))))
     else:
         echo("No sandboxes. Make one with `toprope sandbox add BRANCH`.")
 

@@ -100,10 +100,10 @@ def show_run(run: Run, as_json: bool, *, with_next: bool = True) -> None:
     _show_section(Section("Next", [*advice, *lines]))
 
 
-def run_line(run: Run) -> str:
-    state = styled(f"{run.state:<7}", fg=STATE_COLOURS.get(run.state), bold=True)
+def run_line(run: Run, state_width: int = 7) -> str:
+    state = styled(run.state.ljust(state_width), fg=STATE_COLOURS.get(run.state), bold=True)
     title, branch = f"{run.workflow}: {run.title}", f"  on {run.summary.branch}" if run.summary.branch else ""
-    room = width() - len(f"{run.id}  {run.state:<7}  ")
+    room = width() - len(f"{run.id}  {run.state:<{state_width}}  ")
     gap = f"\n{' ' * (width() - room - 2)}" if branch and len(title + branch) > room else ""
     return f"{run.id}  {state}  {styled(one_line(title, max(room, 20)))}{gap}{branch and styled(branch, dim=True)}"
 

@@ -91,6 +91,8 @@ def _from_run(words: str, run: Run) -> Source:
 
 def _from_argument(word: str, rest: str) -> Source | None:
     """Among other words, a file's name is part of a brief, unless that file is a plan."""
+    if not rest and re.fullmatch(r"[^\s:]*/[^\s:]*", word) and not os.path.exists(word):
+        raise UsageError(f"There is no file `{word}`.", "Give the whole name of a plan, or a brief in words.")
     if not names_document(word) or (rest and not os.path.isfile(word)):
         return None
     source = _from_text(rest, *_content(word))

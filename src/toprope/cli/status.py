@@ -42,7 +42,8 @@ def status(name: str | None, everywhere: bool, as_json: bool) -> None:
     if alone:
         show_run(runs[0], as_json=False)
     elif runs:
-        click.echo("\n".join(map(run_line, runs)))
+        state_width = max(len(run.state) for run in runs)
+        click.echo("\n".join(run_line(run, state_width) for run in runs))
     else:
         start = "" if busy_elsewhere else ' Start one with `toprope work "what to change"`.'
         echo(f"No runs {'yet' if everywhere else 'in this checkout'}.{start}")

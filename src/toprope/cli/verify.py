@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from toprope.base.errors import UsageError
 from toprope.base.text import plural
-from toprope.cli.output import echo, json_option, print_json, styled
+from toprope.cli.output import echo, json_option, print_json, styled, wrapped
 from toprope.flows.changes.branching import base_of
 from toprope.flows.shipping.verdicts import judge
 from toprope.project.loading import load_project
@@ -39,7 +39,7 @@ def verify(span: str, strict: bool, as_json: bool) -> int:
     else:
         for prefix, judged in commits:
             mark = styled("pass", fg="green") if judged.passes(strict) else styled("FAIL", fg="red", bold=True)
-            click.echo(f"{mark}  {styled(f'{prefix}{judged}')}")
+            click.echo(wrapped(f"{mark}  {styled(f'{prefix}{judged}')}", hang=6))
         count = plural(len(commits), "commit")
         echo(f"{len(commits) - failed} of {count} passed." if commits else "There are no commits in that range.")
     return int(failed > 0)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 
 import click
 
@@ -12,6 +13,12 @@ TOKENS = ("mode", "branch", "merge", "delete-branch")
 
 class TokenCommand(click.Command):
     """Reads a word such as `branch:new` as `--branch new`."""
+
+    @property
+    def tokens(self) -> dict[str, Sequence[str]]:
+        """Each with its values."""
+        options = ((token, one) for one in self.params for token in TOKENS if f"--{token}" in one.opts)
+        return {token: getattr(one.type, "choices", ()) for token, one in options}
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         end, typed = args.index("--") if "--" in args else len(args), []
@@ -31,12 +38,11 @@ class TokenCommand(click.Command):
         name, _, value = word.lower().partition(":")
         if not value.isalpha():
             return None
-        kinds = {token: one.type for one in self.params for token in TOKENS if f"--{token}" in one.opts}
-        if name in kinds:
+        if name in self.tokens:
             return f"--{name}={value}"
         if name in TOKENS:
             ctx.fail(f"`{ctx.info_name}` takes no {name}, and was given `{word}`.")
-        if meant := closest(name, [token for token, kind in kinds.items() if value in getattr(kind, "choices", ())]):
+        if meant := closest(name, [token for token, values in self.tokens.items() if value in values]):
             ctx.fail(f"`{word}` is no token. Did you mean `{meant}:{value}`? If it is your word, put `--` before it.")
         return None
 

@@ -1,10 +1,12 @@
 """`work`, `implement` and `lfg`."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
 import click
 
+from toprope.base.errors import UsageError
 from toprope.cli.driving import start
 from toprope.cli.options import Driving, branch_option, driving_options, file_option, sandbox_option
 from toprope.cli.sources import close_pickers, given_source, last_option
@@ -58,6 +60,9 @@ def _build(
     **settings: Any,
 ) -> int:
     source = given_source(words, file, last, f'toprope {flow} "Add a --json flag to export"')
+    if source.plan_file and re.fullmatch(r"(?i)(p|phase ?)?\d+", source.words):
+        hint = "Phases are built in order. To pass one over, mark it Done or move it down."
+        raise UsageError(f"`{source.words}` cannot pick a phase.", hint)
     close_pickers(source)
     earlier = {"earlier": source.earlier, "path": source.path} if source.earlier else {}
     arguments = {"brief": source.words, **earlier, **settings}

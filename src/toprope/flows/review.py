@@ -3,8 +3,10 @@
 import re
 import shlex
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Literal
 
+from toprope.base.errors import TopropeError
 from toprope.base.text import plural
 from toprope.engine.context import Context
 from toprope.engine.gates import Answer, Choices, Gate, Outcome, Section
@@ -42,7 +44,7 @@ def review(
         return outcome
     if change.findings and mode == "manual":
         _let_user_pick(context, target, change)
-    return _report(target, change, *(_fix(context, change) if change.open_findings else ([], [])))
+    return _report(target, change, *(_fix(context, target, change) if change.open_findings else ([], [])))
 
 
 def _let_user_pick(context: Context, target: Target, change: Change) -> None:
@@ -84,15 +86,15 @@ def _gate(target: Target, change: Change, complaint: str) -> Gate:
         choices,
         sections=sections,
         suggestions=[raised.id for raised in change.findings],
-        details={"findings": change.findings},
+        details={"findings": change.findings, "trees": [target.old, target.new]},
     )
 
 
-def _fix(context: Context, change: Change) -> tuple[list[str], list[str]]:
+def _fix(context: Context, target: Target, change: Change) -> tuple[list[str], list[str]]:
     """What to tell the user, and the files that the fixes touched."""
     require_trust(context, context.launch.project.commands)
     change.waivers |= prepare_checks(context)
-    before = change.snapshots = context.step("take-over", lambda: _take_over(context), Snapshots)
+    before = change.snapshots = context.step("take-over", lambda: _take_over(context, target), Snapshots)
     settle(context, change)
     patch = context.run.folder / "fixes.patch"
 
@@ -107,10 +109,13 @@ def _fix(context: Context, change: Change) -> tuple[list[str], list[str]]:
     return [*lines, *(edited if files else [])], files
 
 
-def _take_over(context: Context) -> Snapshots:
+def _take_over(context: Context, target: Target) -> Snapshots:
     """The user's uncommitted edits become the change, so that a fix may touch the very same lines."""
     context.claim_checkout()
-    now = context.tracker.look()
+    now, differing = context.tracker.look(), partial(context.workspace.paths, target.old)
+    if set(differing(target.new)).isdisjoint(differing(now.current)):
+        context.tracker.close()
+        raise TopropeError("What was reviewed is no longer in your files.", "If you stashed it, pop it and resume.")
     return context.tracker.include(context.workspace.paths(now.base, now.current))
 
 

@@ -37,13 +37,13 @@ class RunScreen(Screen[Leaving | None]):
         Binding("w", "reply('waive')", "waive"),
         Binding("t", "reply('resume')", "try again"),
         Binding("c", "cancel", "cancel"),
+        Binding("escape,q", "dismiss", "back"),
         Binding("n", "turn(1)", "next"),
         Binding("p", "turn(-1)", show=False),
         Binding("z", "zoom", "zoom"),
         Binding("pagedown", "read(1)", show=False, priority=True),
         Binding("pageup", "read(-1)", show=False, priority=True),
         Binding("s", "session", "tmux"),
-        Binding("escape,q", "dismiss", "back"),
     ]
 
     def __init__(self, run: Run, repository: str) -> None:

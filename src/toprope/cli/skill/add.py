@@ -84,7 +84,7 @@ def _list(source: Source, full_depth: bool, as_json: bool) -> None:
     else:
         _show(skills)
     for note in adding.skipped(checkout, catalogue):
-        echo(note, err=True, fg="yellow")
+        echo(wrapped(note), err=True, fg="yellow")
 
 
 def _show(skills: list[Found]) -> None:

@@ -58,7 +58,7 @@ def _where(change: Change, done: str) -> str:
 
 def show_notes(changes: list[Change], failures: Mapping[str, TopropeError]) -> None:
     for note in (note for change in changes for note in change.notes):
-        echo(note, err=True, fg="yellow")
+        echo(wrapped(note), err=True, fg="yellow")
     for name, error in failures.items():
         echo(f"error: {name}: {error}", err=True)
 

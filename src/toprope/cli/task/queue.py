@@ -8,7 +8,7 @@ import click
 from msgspec.json import encode
 
 from toprope.base.text import one_line
-from toprope.cli.output import echo, json_option, print_json
+from toprope.cli.output import echo, json_option, print_json, wrapped
 from toprope.sandboxes import tasks
 from toprope.sandboxes.clones import find_repository, main_checkout
 from toprope.sandboxes.tasks import Task, TaskState
@@ -54,7 +54,7 @@ def list_(state: str | None, repository: str | None, deleted: bool, as_json: boo
         click.echo(encode({"tasks": found}))  # Not indented, which would take longer than all the rest.
     else:
         none = "No such tasks." if state or deleted else 'No tasks. Add one with `toprope task create "what to do"`.'
-        echo("\n".join(task_lines(found)) or none)
+        echo(wrapped("\n".join(task_lines(found)) or none, hang=4))
 
 
 @click.command(cls=TaskCommand, epilog="Example: toprope task get 3")

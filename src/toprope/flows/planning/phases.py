@@ -28,6 +28,7 @@ from toprope.flows.trust import require_trust
 from toprope.harness.prompts import paragraphs
 from toprope.project.config import Check
 from toprope.project.plans.model import Phase, Plan
+from toprope.sandboxes.sandbox import FOLDER_VARIABLE
 
 
 def next_phase(
@@ -88,6 +89,8 @@ class PhaseLoop:
         if self.plan.test_files is not None:
             keep(context, as_history(paragraphs(self.plan.phases[0].text, self.plan.background)))
         following = next((phase.id for phase in self.plan.phases if not self._has(phase, "Done")), None)
+        if len(records) > 1 and (gone := context.step("rewritten", partial(_rewritten, context, records), list[str])):
+            reports.append(f"Amended, rebased or reset since, and no longer on the branch: {', '.join(gone)}")
         result = {"commits": [record for record in records if not record.private], "next_phase": following}
         return Outcome(paragraphs("\n".join(reports), self._onward()), result | {"plan": self.path})
 
@@ -165,6 +168,8 @@ class PhaseLoop:
             return ""
         file = self.context.workspace.root / self.path
         command = f"toprope work {shlex.quote(relpath(file, self.context.launch.directory))}"
+        if FOLDER_VARIABLE in self.context.env:  # The user may stand in their own checkout, which has none of the work.
+            command = f"cd {shlex.quote(self.context.launch.directory)} && {command}"
         if remaining := self._remaining():
             return f"Next is {remaining[0]}: {command}"
         if awaiting := [phase.id for phase in self.plan.phases if self._has(phase, "Built")]:
@@ -176,6 +181,14 @@ class PhaseLoop:
     def _added(self, file: Path) -> list[str]:
         now = parsed(read_text(file, exact=True), str(file)).plan
         return [p.id for p in now.phases if p.id not in self.plan.statuses and now.statuses[p.id] != "Done"]
+
+
+def _rewritten(context: Context, records: list[Record]) -> list[str]:
+    apart: set[str] = set()
+    for at, repository in context.workspace.versioned.items():
+        made = (record.commit for record in records if record.repository == at)
+        apart.update((repository.git.maybe("rev-list", *made, "--not", "HEAD", "--") or "").split())
+    return [record.commit[:10] for record in records if record.commit in apart]
 
 
 def _prove(context: Context, change: Change, test_files: list[str]) -> None:
