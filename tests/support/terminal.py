@@ -40,6 +40,11 @@ class Terminal:
             pytest.fail(f"{text!r} never appeared on:\n{self.screen}")
         return self.screen
 
+    def wait_for_prompt(self, question):
+        """What is typed between a question and its prompt is dropped."""
+        self.wait_for(question)
+        eventually(lambda: self.screen.rstrip().endswith((">", "later):")))
+
     def close(self):
         self.tmux("kill-server", expect=None)
         shutil.rmtree(self.folder)
