@@ -201,7 +201,7 @@ def test_the_short_way_through_flat_yaml_gives_what_the_parser_gives(lines):
         except yaml.YamlError as error:
             return error.message
         keys = [(key,) for key in document.data] if isinstance(document.data, dict) else []
-        return document.data, [(document.line(k), document.written(k), document.comment_after(k)) for k in keys]
+        return document.data, [(document.line(k), document.written(k), document.is_cut_short(k)) for k in keys]
 
     with patch.object(yaml, "_flat_fields", return_value={}):
         parsed = outcome()
@@ -221,3 +221,21 @@ def test_the_templates_are_valid_once_filled_in(read):
 def test_the_manual_lists_every_rule():
     manual = (Path(__file__).parents[2] / "docs/skills.md").read_text()
     assert [rule for rule in MENDS if f"`{rule}`" not in manual] == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("test -s", "! test -s", "`!` is a tag"),
+        ("Go.", "Fix issue #12", "prompt ends at ` #`"),
+        ("shell: test -s notes.md", "judge: It names #12", "judge ends at ` #`"),
+    ],
+)
+def test_a_case_of_which_yaml_would_drop_a_part_is_refused(read, old, new, said):
+    files = {"SKILL.md": manifest("x"), "evals/cases/a.yaml": CASE.replace(old, new)}
+    assert [said in error.message for error in read(files).problems.errors] == [True]
+
+
+def test_frontmatter_that_runs_into_the_body_is_named_and_not_mended(read):
+    text = "---\nname: x\ndescription: A job.\n\n# Title\nUse: this: now\n\n---\nMore.\n"
+    assert "closing `---`" in read({"SKILL.md": text}).problems.errors[0].hint and mended(text) == text

@@ -235,3 +235,16 @@ def test_a_manifest_that_is_miscased_or_a_link(user, skill):
     user.sh("ln -s real.md skills/linked/SKILL.md")
     problems = skill("validate", "skills", "--json", expect=1).json["skill"]
     assert [problem["rule"] for problem in problems] == ["skill-linked", "file-name-case"]
+
+
+def test_a_rule_can_be_ignored(user, skill):
+    write_skill(user, "a", body="See [it](gone.md).", extra="colour: red\n")
+    assert "link-dead" in skill("validate", "--strict", "--ignore", "key-unknown", expect=1).stdout
+    assert "no problems" in skill("validate", "--strict", "--ignore=key-unknown", "--ignore=link-dead").stdout
+    assert "link-dead" in skill("validate", "--ignore", "link-ded", expect=1).stderr
+
+
+def test_a_link_is_followed_in_any_locale(user, skill):
+    user.write(write_skill(user, "a", body="See [it](über.md).") / "über.md", "Here.")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "no problems" in user.toprope("skill", "validate", env=ascii_only).stdout

@@ -56,11 +56,11 @@ class Document:
         """A scalar before it was given a type: `012` stays as it is. Empty for a list or a mapping."""
         return self._scalars.get(location, ("", None))[0]
 
-    def comment_after(self, location: Location) -> str:
-        """The comment at which an unquoted scalar ends."""
+    def is_cut_short(self, location: Location) -> bool:
+        """Whether an unquoted scalar ends at the likes of `#12`, which, unlike `# note`, is meant as no comment."""
         end = self._scalars.get(location, ("", None))[1]
         rest = "" if end is None else self._text[end:].partition("\n")[0].strip()
-        return rest if rest.startswith("#") else ""
+        return rest.startswith("#") and bool(rest[1:2].strip())
 
     def error(self, location: Location, problem: str, hint: str = "") -> YamlError:
         return YamlError(self.source, self.line(location), problem, hint)
@@ -87,6 +87,8 @@ class Document:
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             hint = "Indent with spaces, and quote a value that holds `: ` or starts with punctuation."
+            if re.match(r"""[^:]*: +(["']).*\1.*\S""", "".join(self._text.split("\n")[line - 1 : line])):
+                hint = "Put single quotes around the whole value, and write each ' within it as ''."
             if re.search("(?m)(^ *-?|:)\xa0", self._text):
                 hint = "The file has non-breaking spaces. Replace them with plain ones."
             raise YamlError(self.source, line, f"this is not valid YAML: {error.problem}.", hint) from None
@@ -99,6 +101,10 @@ class Document:
         self._nodes += 1
         if len(location) > MAX_DEPTH:
             raise self._refuse(event, f"this is nested deeper than the limit of {MAX_DEPTH} levels.")
+        if (tag := getattr(event, "tag", None)) and not tag.startswith("tag:yaml.org,2002:"):
+            raise self._refuse(
+                event, f"to YAML, `{tag}` is a tag and no part of the value.", "Put the value in quotes."
+            )
         value: Any
         match _kind(event):
             case "AliasEvent":

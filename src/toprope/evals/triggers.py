@@ -42,7 +42,11 @@ def trigger_cases(skill: Skill, file: Path | None = None) -> list[Case]:
 
 def _read(file: Path) -> Prompts:
     document = Document(read_text(file), str(file))
-    return convert(conform(document, Prompts), Prompts)
+    prompts = convert(conform(document, Prompts), Prompts)
+    places = ((key, n) for key in document.data or () for n in range(len(prompts.should + prompts.should_not)))
+    for place in filter(document.is_cut_short, places):
+        raise document.error(place, "to YAML, this prompt ends at ` #`.", "Put it in quotes.")
+    return prompts
 
 
 def grade_trigger(case: Case, loaded: bool) -> CheckResult:

@@ -104,7 +104,7 @@ def _case(file: Path, document: Document, problems: Problems) -> Case | None:
     for key in (key for key in document.data if key not in _FIELDS):
         hint = nearest(key, list(_FIELDS))
         problems.add("case-key-unknown", file, document.line((key,)), f"`{key}` is no field of a case.", hint)
-    faults = _field_faults(given) + _check_faults(given.get("checks"))
+    faults = _field_faults(given) + _check_faults(given.get("checks")) + _cut_faults(document, given)
     for location, message, hint in faults:
         problems.add("case-field", file, document.line(location), message, hint)
     if faults:
@@ -146,6 +146,14 @@ def _check_faults(checks: Any) -> list[tuple[Location, str, str]]:
         elif "\0" in check[kind]:
             faults.append((("checks", index), f"`{kind}` holds a NUL character.", _NO_NUL))
     return faults
+
+
+def _cut_faults(document: Document, given: dict[str, Any]) -> list[tuple[Location, str, str]]:
+    """In a shell line it would be a comment anyway."""
+    checks = given["checks"] if isinstance(given.get("checks"), list) else []
+    prose: list[Location] = [("prompt",), *(("checks", index, "judge") for index in range(len(checks)))]
+    cut = filter(document.is_cut_short, prose)
+    return [(place, f"to YAML, this {place[-1]} ends at ` #`.", "Put the value in quotes.") for place in cut]
 
 
 def _check_references(root: Path, case: Case, document: Document, problems: Problems, ids: list[str] | None) -> None:

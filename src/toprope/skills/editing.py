@@ -9,7 +9,7 @@ from toprope.base.files import write_atomically
 from toprope.base.yaml import Document, YamlError
 from toprope.skills.fields import is_misread
 from toprope.skills.layout import BOM, Text
-from toprope.skills.manifest import FRONTMATTER, Manifest, parse_manifest
+from toprope.skills.manifest import FRONTMATTER, Manifest, parse_manifest, runs_into_body
 from toprope.skills.rules import Problems
 
 # A top-level key, and a value that starts on its line, with any lines that continue it.
@@ -48,7 +48,7 @@ def can_mend(file: Path) -> bool:
 
 def mended(text: str) -> str:
     """The text with its mechanical faults mended, if that makes its frontmatter readable."""
-    if not (found := FRONTMATTER.match(text)):
+    if not (found := FRONTMATTER.match(text)) or runs_into_body(found["yaml"]):
         return text
     mark = BOM if text.startswith(BOM) else ""
     after = f"{mark}---{re.sub(_FIELD, _quoted_if_needed, found['yaml'])}{text[found.end('yaml') :]}"

@@ -34,7 +34,7 @@ def is_misread(document: Document, key: str) -> bool:
     """Whether YAML takes this text for a number, a switch or a list, or its end for a comment."""
     value = (document.data or {}).get(key)
     if isinstance(value, str):
-        return bool(document.comment_after((key,))[1:2].strip())  # `# note` is meant as a comment, and `#12` is not.
+        return document.is_cut_short((key,))
     return value is not None
 
 

@@ -43,7 +43,8 @@ def _folder(file: str) -> str:
 
 def _resolve(link: str, folder: str, root: str) -> tuple[str, bool]:
     """Agents resolve a link from its file or from the skill's folder, so either will do."""
-    place = os.path.normpath(link if link[0] == "/" else folder + link)
+    name = os.fsdecode(link.encode())  # Whatever the locale, a checkout's names are UTF-8.
+    place = os.path.normpath(name if name[0] == "/" else folder + name)
     if os.access(place, os.F_OK):
         return place, True
     return from_root if folder != root and (from_root := _resolve(link, root, root))[1] else (place, False)

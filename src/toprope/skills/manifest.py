@@ -50,6 +50,11 @@ def read_manifest(root: str | Path, problems: Problems | None = None) -> Manifes
     return text and parse_manifest(text, file, problems)
 
 
+def runs_into_body(yaml: str) -> bool:
+    """A heading after a blank line suggests that the `---` which ends it is a rule in the Markdown."""
+    return bool(re.search(r"\n\r?\n#+ ", yaml))
+
+
 def parse_manifest(text: Text, file: str, problems: Problems) -> Manifest | None:
     if not (found := FRONTMATTER.match(text.plain)):
         opened = text.plain.lstrip().startswith("---")
@@ -63,7 +68,8 @@ def parse_manifest(text: Text, file: str, problems: Problems) -> Manifest | None
     try:
         document = Document("\n" * found["before"].count("\n") + found["yaml"], file)
     except YamlError as error:
-        problems.add("frontmatter-yaml", file, error.line, error.problem, error.hint)
+        hint = "The frontmatter may lack its closing `---`." if runs_into_body(found["yaml"]) else error.hint
+        problems.add("frontmatter-yaml", file, error.line, error.problem, hint)
         return None
     if not isinstance(document.data, dict | None):
         problems.add("frontmatter-yaml", file, 2, "the frontmatter is not a set of `key: value` lines.")

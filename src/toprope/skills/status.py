@@ -58,6 +58,8 @@ def _next_step(skill: Skill, status: dict[str, Any]) -> str:
             return f"Migrate SPEC.md: rename it to legacy-spec.md, then derive spec.md from it, {how}."
         if status["legacy"]["specYaml"]:
             return f"Migrate spec.yaml: keep it, and derive spec.md from it, {how}."
+        if skill.problems.errors and skill.problems.errors[0].file.name == MANIFEST:
+            return f"Fix {MANIFEST}. `toprope skill validate DIR` lists what is wrong."
         return f"Derive spec.md from SKILL.md, {how}."
     if skill.spec and not (skill.spec.behaviors or skill.spec.should) and status["skill"]["present"]:
         return (

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -28,12 +28,14 @@ class Report(NamedTuple):
     """Whether SKILL.md starts with one, which is no problem and still worth a word."""
 
 
-def validate_all(paths: Sequence[Path]) -> list[Report]:
+def validate_all(paths: Sequence[Path], ignored_rules: Collection[str] = ()) -> list[Report]:
     search = Search(paths)
     by_part = forked_map(lambda part: list(map(_row, search.skills_in(part))), search.divide(FULL_LOAD))
     rows = (row for found in by_part for row in found)
     reports = _each_once([Report(Problems(map(Problem._make, problems)), *rest) for problems, *rest in rows])
     _check_names([report for report in reports if report.name])
+    for report in reports if ignored_rules else ():
+        report.problems[:] = [problem for problem in report.problems if problem.rule not in ignored_rules]
     return reports
 
 

@@ -14,22 +14,26 @@ from toprope.skills.layout import MANIFEST
 from toprope.skills.rules import FIXABLE, MENDS, Problem
 from toprope.skills.trees import Report
 
+_RULE = click.Choice(MENDS, case_sensitive=False)
 _COLOURS = {"error": "red", "warning": "yellow"}
 
 
 @click.command(epilog="Example: toprope skill validate skills/ --strict")
 @click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@click.option("--ignore", multiple=True, type=_RULE, metavar="RULE", help="Leave this rule out. It can be repeated.")
 @click.option("--fix", is_flag=True, help="Make the mechanical mends, such as quoting a description.")
 @click.option("--sarif", "as_sarif", is_flag=True, help="Print the result as SARIF, for code scanning.")
 @json_option
-def validate(paths: tuple[Path, ...], strict: bool, fix: bool, as_sarif: bool, as_json: bool) -> int:
+def validate(
+    paths: tuple[Path, ...], strict: bool, ignore: tuple[str, ...], fix: bool, as_sarif: bool, as_json: bool
+) -> int:
     """Check one skill, or every skill under some folders."""
     if as_sarif and as_json:
         raise click.UsageError("Give --sarif or --json, not both.", click.get_current_context())
-    skills = trees.validate_all(paths := paths or (Path(),))
+    skills = trees.validate_all(paths := paths or (Path(),), ignore)
     if fixed := _fix(_fixable(skills), paths) if fix else []:
-        skills = trees.validate_all(paths)
+        skills = trees.validate_all(paths, ignore)
     problems = [problem for skill in skills for problem in skill.problems]
     if as_sarif:
         from toprope.skills.sarif import sarif
