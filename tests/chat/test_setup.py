@@ -45,9 +45,10 @@ def test_user_scope_is_shown_installed_checked_and_removed_exactly(repo):
     skill.write_text("Mine.")
     assert "toprope-work has been edited" in repo.toprope("setup", "mode:check", expect=1).stdout
     repo.drive("setup", "--remove", expect=3)
-    assert "has been edited" in repo.approve(expect=4)["reason"] and skill.read_text() == "Mine."
+    assert "Kept toprope-work" in repo.approve()["result"]["text"] and skill.read_text() == "Mine."
+    assert list(skill.parent.parent.iterdir()) == [skill.parent]
     skill.write_text(text)
-    repo.drive("resume", expect=0)
+    repo.toprope("setup", "--remove", "--trust")
     assert contents(repo.home) == before
 
 
@@ -82,7 +83,7 @@ def test_skills_from_another_version_are_named_and_updated(repo):
 def test_broken_or_newly_edited_settings_are_left_alone_and_host_gets_subagents(repo):
     repo.configure(harness="host")
     repo.write(repo.home / ".gemini/settings.json", "{broken")
-    assert "Skipped gemini" in shown(repo.drive("setup", "--scope", "user", expect=3))
+    assert "Skipped the settings of gemini" in shown(repo.drive("setup", "--scope", "user", expect=3))
     repo.write(repo.home / ".claude/settings.json", '{"model": "mine"}')
     repo.approve(expect=3)
     repo.approve()
@@ -107,3 +108,26 @@ def test_at_a_terminal_each_option_is_its_number(repo, terminal):
     terminal.type("2")
     terminal.wait_for("needs nothing added")
     assert not (repo.home / ".agents").exists()
+
+
+def test_the_offered_commit_takes_no_edit_of_the_users_and_no_path_of_this_machine(repo):
+    repo.write(".claude/settings.json", '{"env": {"KEY": "private"}}')
+    repo.drive("setup", "--scope", "project", expect=3)
+    assert "uncommitted edits before\n.claude/settings.json" in shown(repo.approve(expect=3))
+    repo.approve()
+    assert ".claude/settings.json" not in repo.committed_files() and "src/" not in repo.read("skills-lock.json")
+    repo.sh("git clone -q . ../far/away")
+    for command in ("restore", "check"):
+        repo.toprope("skill", command, cwd=repo.folder / "far/away")
+
+
+def test_settings_that_cannot_take_the_rules_are_drift(repo):
+    repo.write(repo.home / ".config/opencode/opencode.json", '{"permission": {"bash": "allow"}}')
+    repo.toprope("setup", "--scope", "user", "--trust")
+    assert '{"*": "allow"}' in repo.toprope("setup", "mode:check", expect=1).stdout
+
+
+def test_setup_and_learn_leave_nothing_behind_in_either_order(repo):
+    before = contents(repo.home)
+    repo.sh("toprope setup --scope user --trust; toprope learn on; toprope setup --remove --trust; toprope learn off")
+    assert contents(repo.home) == before

@@ -36,7 +36,7 @@ def setup(mode: str, scope: str | None, subagents: bool, remove: bool, driving: 
     if mode == "check":
         return _check(driving.as_json)
     for earlier in runs_here(Path.cwd()):
-        if (earlier.workflow, earlier.state) == ("setup", "waiting"):
+        if earlier.workflow == "setup" and earlier.state in ("waiting", "blocked"):
             cancel_run(earlier)  # What it shows is about to be out of date.
     arguments = {"scope": scope, "subagents": subagents, "remove": remove}
     return start(Request("setup", "this project", arguments, writes=False, anywhere=True), driving)

@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Outcome, Section
 from toprope.flows.changes.checks import missing_programs
+from toprope.flows.chat.install import Install
 from toprope.flows.chat.offer import offer_suite, remove_suite
-from toprope.flows.chat.suite import ScopeName, check_installs
+from toprope.flows.chat.suite import ScopeName, check_installs, locked, scopes
 from toprope.flows.planning.pages import Page, page_sections, read_page, write_pages
 from toprope.harness.prompts import paragraphs
 from toprope.project.config_text import HEADER, is_set, with_setting
@@ -49,7 +50,10 @@ def check_setup(directory: Path) -> tuple[Project, list[str]]:
     """Reads only."""
     project = load_project(directory, checkout := _checkout(directory))
     found = _drift(replace(project, root=str(checkout)) if _is_shared(project, checkout) else project)
-    return project, [*found * _is_project(checkout, None), *check_installs(checkout)]
+    skipped = [
+        line for scope in scopes(checkout).values() if locked(scope) for line in Install(scope).changes().skipped
+    ]
+    return project, [*found * _is_project(checkout, None), *check_installs(checkout), *skipped]
 
 
 def _is_project(checkout: Path, scope: ScopeName | None) -> bool:

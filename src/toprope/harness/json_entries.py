@@ -50,7 +50,9 @@ def add_entry(file: str, text: str, entry: Entry) -> tuple[str, Added | None]:
         return text, None
     if text[node.opening] != ("{" if missing else "["):
         wanted = "an object" if missing else "a list"
-        raise UsageError(f"{file}: `{node.key or 'the top level'}` is not {wanted}.", "The file was left alone.")
+        given = text[node.opening : node.end]
+        remedy = f' The same as an object is {{"*": {given}}}.' if given in ('"allow"', '"ask"', '"deny"') else ""
+        raise UsageError(f"{file}: `{node.key or 'the top level'}` is not {wanted}.", f"It was left alone.{remedy}")
     value = [entry.value] if missing and entry.listed else entry.value
     for key in reversed(missing[1:]):
         value = {key: value}

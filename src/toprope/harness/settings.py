@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from difflib import SequenceMatcher
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -89,6 +90,7 @@ def apply_edits(owner: str, edits: list[Edit]) -> None:
         if edit.applied:
             missing = [str(folder) for folder in path.parents if not folder.exists()]
             edit.applied.made_folders = earlier.made_folders if earlier else missing
+            _share_credit(edit.file, edit.applied)
             database().write(
                 "insert or replace into settings_edits values (?, ?, ?)", owner, edit.file, encode(edit.applied)
             )
@@ -151,6 +153,16 @@ def _plan_entries(file: str, before: str | None, earlier: Applied | None, entrie
         text, new = add_entry(file, text, entry)
         kept = [*(added for added in kept if added.entry != entry), new] if new else kept
     return Edit(file, before, text, Applied(earlier.created if earlier else before is None, kept))
+
+
+def _share_credit(file: str, applied: Applied) -> None:
+    """What another owner made, and this one now uses too, goes with whichever leaves last."""
+    for row in database().rows("select edit from settings_edits where file = ?", file):
+        other = decode(row[0], type=Applied)
+        applied.created |= other.created
+        for ours, theirs in product(applied.added, other.added):
+            if ours.found and ours.entry.keys[: ours.found] == theirs.entry.keys[: ours.found]:
+                ours.found = min(ours.found, theirs.found)
 
 
 def _applied(owner: str) -> dict[str, Applied]:

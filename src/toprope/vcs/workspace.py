@@ -86,6 +86,10 @@ class Workspace:
         """Of the files that differ. Quicker than `files`, which counts their lines."""
         return [at + path for at, store in self.stores.items() for path in store.edits(old[at], new[at])]
 
+    def uncommitted(self) -> list[str]:
+        status = ("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+        return [at + row[3:] for at, repository in self.versioned.items() for row in repository.git.fields(*status)]
+
     def stream_patch(
         self, old: Snapshot, new: Snapshot, on_output: Callable[[bytes], object], options: Sequence[str] = ()
     ) -> None:

@@ -8,7 +8,16 @@ from pathlib import Path
 from msgspec import Struct
 
 from toprope.base.errors import UsageError
-from toprope.flows.chat.suite import SUITE, bundled, has_pi_package, is_in_place, locked, plugin_folder, present_agents
+from toprope.flows.chat.suite import (
+    SUITE,
+    bundled,
+    edited,
+    has_pi_package,
+    is_in_place,
+    locked,
+    plugin_folder,
+    present_agents,
+)
 from toprope.flows.chat.wiring import wiring
 from toprope.harness.places import PLACES
 from toprope.harness.settings import Addition, Edit, apply_edits, edited_files, plan_edits
@@ -43,7 +52,8 @@ class Install:
     def changes(self) -> Changes:
         diffs = {edit.file: edit.diff for edits in self._edits().values() for edit in edits if edit.diff}
         if self.removing:
-            count = len(locked(self.scope))
+            count = len(self._leaving)
+            self.skipped += [f"Kept {name}, which you have edited." for name in sorted(edited(self.scope))]
             return Changes(f"{count} skills leave {self.scope.folder()}." * bool(count), diffs, self.skipped)
         folders = dict.fromkeys(str(self.scope.folder(agent)) for agent in self.scope.chosen(self._readers))
         skills = f"{len(bundled())} skills go into {' and '.join(folders)}, pinned in {self.scope.lock_file}."
@@ -74,6 +84,10 @@ class Install:
         agents = [agent for agent in present_agents() if not served.get(agent)]
         return ["universal"] * bool(agents) + ["claude"] * ("claude" in agents)
 
+    @property
+    def _leaving(self) -> list[str]:
+        return sorted(locked(self.scope).keys() - edited(self.scope))
+
     def _owner(self, part: str) -> str:
         return f"setup {part} {self.scope.base}"
 
@@ -84,7 +98,7 @@ class Install:
             try:
                 edits[part] = plan_edits(self._owner(part), [] if self.removing else self._wanted(part))
             except UsageError as error:
-                self.skipped.append(f"Skipped {part}. {' '.join(str(error).splitlines())}")
+                self.skipped.append(f"Skipped the settings of {part}. {' '.join(str(error).splitlines())}")
         return edits
 
     def _wanted(self, part: str) -> list[Addition]:
@@ -96,7 +110,7 @@ class Install:
         return wiring(part, project, subagents=self.subagents or has_subagents)
 
     def _remove_skills(self) -> None:
-        if not (names := list(locked(self.scope))):
+        if not (names := self._leaving):
             return
         changes = remove(self.scope, names)
         if not Lock(self.scope).entries and set(Lock(self.scope).data) == {"version", "skills"}:

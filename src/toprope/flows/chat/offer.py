@@ -30,10 +30,11 @@ def offer_suite(context: Context, root: Path, scope: ScopeName | None, subagents
     subagents = subagents or "host" in (config.harness, *(role.harness for role in config.roles.values()))
     for name in [scope] if scope else _installed(context, root) or _ask_scope(context, root):
         install = Install(scopes(root).get(name) or scopes(root)["user"], subagents)
+        users_edits = [] if install.scope.is_user else context.step("edits", context.workspace.uncommitted, list[str])
         changed, said = _carry_out(context.child(name), install, f"Install Toprope's skills in {name} scope?")
         lines, is_new = lines + said, is_new or changed
         if changed and not install.scope.is_user:
-            lines += _offer_commit(context.child("commit"), install)
+            lines += _offer_commit(context.child("commit"), install, users_edits)
     installs = context.step("installs", lambda: describe_installs(root), list[str])
     return ["\n".join(group) for group in (lines, installs, [_AFTERWARDS[agent] for agent in agents if is_new])]
 
@@ -106,12 +107,14 @@ def _is_bundled(file: str) -> bool:
     return Path(file).name.startswith("toprope") and Path(file).parent.name in ("agents", "extensions", "plugins")
 
 
-def _offer_commit(context: Context, install: Install) -> list[str]:
+def _offer_commit(context: Context, install: Install, users_edits: list[str]) -> list[str]:
     if not context.step("versioned", lambda: (install.scope.base / ".git").exists(), bool) or _unattended(context):
         return []
-    paths = context.step("paths", install.paths, list[str])
+    written = context.step("paths", install.paths, list[str])
+    paths, left_out = [p for p in written if p not in users_edits], [p for p in written if p in users_edits]
+    sections = [Section("", paths), Section("Left out, as they held uncommitted edits before", left_out, "warning")]
     choices: Choices = {"approve": "commit them, and nothing else", "answer": "leave them uncommitted"}
-    gate = Gate("suite-commit", "Commit these?", choices, sections=[Section("", paths)], options=["not now"])
+    gate = Gate("suite-commit", "Commit these?", choices, sections=sections, options=["not now"])
     gate.message = "Add Toprope's skills"
     answer = context.gate(gate, paths)
     return [commit(context, paths, message=answer.message or gate.message).text] if answer.action == "approve" else []

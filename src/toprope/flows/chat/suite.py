@@ -87,12 +87,16 @@ def check_installs(root: Path) -> list[str]:
     return problems
 
 
+def edited(scope: Scope) -> set[str]:
+    return {found.name for found in drift(scope) if found.kind == "edited"} & bundled().keys()
+
+
 def _installs(root: Path) -> list[tuple[ScopeName, Scope]]:
     return [(name, scope) for name, scope in scopes(root).items() if locked(scope)]
 
 
 def _damage(scope: Scope) -> list[str]:
-    """The lock's source is a path on the machine that wrote it, so only the copies are compared with the pin."""
+    """Only the copies are compared with the pin, since the source is whichever version is installed."""
     names = bundled()
     ours = [found for found in drift(scope) if found.name in names and found.kind != "source"]
     return [f"{found.path} {KINDS[found.kind][0]}." for found in ours]

@@ -13,7 +13,7 @@ from toprope.flows.compound import draft_learning
 from toprope.flows.planning.pages import Page, write_pages
 from toprope.flows.shipping.describing import diff_of, ends, messages
 from toprope.flows.shipping.outgoing import Outgoing
-from toprope.flows.shipping.shipment import Shipment, uncommitted
+from toprope.flows.shipping.shipment import Shipment
 from toprope.flows.trust import require_trust
 from toprope.harness.prompts import paragraphs
 from toprope.vcs.workspace import Snapshots
@@ -29,7 +29,7 @@ def commit_files(context: Context, paths: list[str]) -> None:
 
 
 def left_behind(context: Context) -> list[str]:
-    return context.step("uncommitted", lambda: uncommitted(context.workspace), list[str])
+    return context.step("uncommitted", context.workspace.uncommitted, list[str])
 
 
 def propose_learning(context: Context, parts: list[Outgoing]) -> list[Page]:

@@ -13,7 +13,6 @@ from toprope.flows.shipping.orders import babysitter_of, will_merge
 from toprope.flows.shipping.outgoing import Outgoing, Positions, has_moved
 from toprope.flows.shipping.verdicts import Judged
 from toprope.vcs.mirror import Mirroring
-from toprope.vcs.workspace import Workspace
 
 SHOWN_DIFF_LINES = 300
 SHOWN_COMMITS = 40
@@ -64,13 +63,8 @@ def ask_to_ship(context: Context, shipment: Shipment) -> Answer | None:
     return context.awaited("ship", ask, Answer | None, (sorted(shipment.contents), shipment.descriptions))
 
 
-def uncommitted(workspace: Workspace) -> list[str]:
-    status = ("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
-    return [at + row[3:] for at, repository in workspace.versioned.items() for row in repository.git.fields(*status)]
-
-
 def _gate(context: Context, shipment: Shipment) -> Gate:
-    parts, left_out, (old, new) = shipment.parts, uncommitted(context.workspace), ends(context, shipment.parts)
+    parts, left_out, (old, new) = shipment.parts, context.workspace.uncommitted(), ends(context, shipment.parts)
     news = {part.prefix: _news(context, part) for part in parts}
     sections = [section for part in parts for section in _part_sections(context, shipment, part, news[part.prefix])]
     sections += [*page_sections(shipment.learning or []), *_mirror_sections(shipment.mirroring)]

@@ -9,6 +9,8 @@ from toprope.base.errors import UsageError
 from toprope.skills.install.lock import Entry
 from toprope.skills.install.scope import Scope
 
+PACKAGE, PACKAGE_IN_LOCKS = str(Path(__file__).resolve().parents[2]), "./<toprope>"
+"""Toprope's own skills lie elsewhere on each machine, and a lock is shared."""
 _FORMS = "Give `owner/repo[/path][@skill][#ref]`, a git URL, or a path that starts with `./` or `/`."
 _SHORT = r"(?:(github|gitlab):)?(\w[\w.-]*/[\w.-]+?)(?:\.git)?(?:/([^@]*))?(?:@(.+))?"
 _GITHUB = r"https://(github)\.com/([\w.-]+/[\w.-]+?)(?:\.git)?(?:/(?:tree|blob)/([^/]+)(?:/(.*))?)?/?"
@@ -42,6 +44,8 @@ class Source(NamedTuple):
         return self.url.rstrip("/").removesuffix(".git").lower()
 
     def recorded(self, scope: Scope) -> Entry:
+        if self.location.startswith(f"{PACKAGE}/"):
+            return {"source": self.location.replace(PACKAGE, PACKAGE_IN_LOCKS, 1)}
         if self.kind == "local" and not scope.is_user:
             relative = os.path.relpath(self.location, scope.base)
             return {"source": relative if relative.split("/")[0] in (".", "..") else f"./{relative}"}
@@ -80,7 +84,7 @@ def recorded_source(entry: Entry, scope: Scope) -> Source:
     """A lock may come from anyone, so its entry passes the same checks as what is typed."""
     kind = entry.get("sourceType")
     if kind == "local":
-        return Source("local", os.path.realpath(scope.base / entry["source"]))
+        return Source("local", os.path.realpath(scope.base / entry["source"].replace(PACKAGE_IN_LOCKS, PACKAGE, 1)))
     if kind not in ("github", "gitlab", "git"):
         raise UsageError(f"Sources of type `{kind}` are not supported.", "Use the `skills` CLI for this skill.")
     source = parse_source(f"{entry.get('sourceUrl') or entry['source']}#{entry.get('ref') or ''}", scope.base)
