@@ -182,6 +182,7 @@ def test_without_a_harness_of_its_own_it_takes_the_configs_once_that_is_trusted(
         ("harness: {command: 'nothere {prompt}'}", [], "`nothere` cannot be run"),
         ("harness: {command: cat}\neffort: high", [], "takes no effort"),
         ("harness: {command: cat}", ["--triggers"], "does not say when it loads"),
+        ("harness: {command: cat}", ["--html", "same", "--junit", "same"], "to one file"),
         ("\ufeffcolour: red\r\nConcurrency: 0\r\n", [], ".skillet.yaml:2"),
     ],
 )
@@ -190,3 +191,8 @@ def test_what_cannot_run_is_refused_with_exit_1(author, settings, flags, message
     author.write(".skillet.yaml", settings)
     refusal = author.results(*flags, expect=1)
     assert not refusal["ok"] and message in refusal["error"] + refusal["hint"]
+
+
+def test_a_trigger_prompt_that_yaml_would_cut_is_refused(author):
+    author.write("evals/triggers.yaml", "should_not:\n  - Close issue #12\n")
+    assert "triggers.yaml:2: to YAML, this prompt ends" in author.evaluate("--triggers", expect=1).stderr

@@ -211,3 +211,20 @@ def test_a_kill_while_saving_loses_neither_version(repo):
         assert repo.read(SKILL) == skill_text()
         repo.toprope("learn", "restore", "cut-release")
         assert repo.read(SKILL) == old
+
+
+def test_a_line_below_the_scissors_or_another_name_brings_the_draft_back(repo):
+    Session(repo, "pi").turn()
+    draft = Path(repo.drive("learn", "--name", "cut-release", expect=3)["gate"]["file"])
+    draft.write_text(draft.read_text().replace("name: cut-release", "name: other") + "2. My step\n")
+    gate = shown(repo.approve(expect=3))
+    assert "nothing is kept: 2. My step" in gate and "learn --name NAME" in gate
+    draft.write_text(draft.read_text().replace("name: other", "name: cut-release"))
+    repo.approve()
+    assert repo.read(SKILL) == skill_text()
+
+
+def test_a_run_that_changed_a_file_is_learned_from(repo):
+    repo.agent("prompt", "echo hello > hello.txt")
+    repo.toprope("run", "Greet")
+    assert repo.drive("learn", expect=3)["gate"]["kind"] == "skill-suggestion"

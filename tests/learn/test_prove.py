@@ -75,6 +75,8 @@ def test_a_useful_skill_helps_and_is_saved_with_its_cases(repo):
     repo.toprope("skill", "validate", "--strict", FOLDER)
     assert all("\ntrials: 3\n" in file.read_text() for file in saved)
     assert repo.toprope("skill", "audit", "--json").json["skills"][0]["verdict"]["verdict"] == "helps"
+    repo.sh(f"echo More. >> {FOLDER}/SKILL.md")
+    assert repo.toprope("skill", "audit", "--json").json["skills"][0]["verdict"] is None
 
 
 def test_a_useless_skill_does_not_help_and_the_user_still_decides(repo):

@@ -287,3 +287,10 @@ def test_the_audit_needs_no_git(user, skill, source):
     before = contents(user.cwd)
     assert [row["name"] for row in skill("audit", "--json").json["skills"]] == ["alpha", "beta"]
     assert contents(user.cwd) == before
+
+
+def test_update_brings_a_scripts_new_mode(user, skill):
+    script = user.write(write_skill(user, "source/tool") / "run.sh", "true")
+    skill("add", "./source", "-a", "universal")
+    script.chmod(0o755)
+    assert "updated" in skill("update").stdout and os.access(user.cwd / ".agents/skills/tool/run.sh", os.X_OK)

@@ -7,8 +7,10 @@ from pathlib import Path
 from msgspec.json import decode, encode
 
 from toprope.base.database import database
+from toprope.base.text import digest
 from toprope.evals.records import Trial
 from toprope.evals.statistics import Estimate
+from toprope.skills.layout import MANIFEST
 
 KEPT_DAYS = 7
 """A model can change behind an unchanged name."""
@@ -42,12 +44,17 @@ def save_seconds(seconds: dict[str, float]) -> None:
         connection.executemany("insert or replace into eval_durations values (?, ?)", seconds.items())
 
 
+def manifest_digest(skill: Path) -> str:
+    return digest((skill / MANIFEST).read_text(encoding="utf-8", errors="replace"))
+
+
 def save_verdict(skill: Path, estimate: Estimate) -> None:
-    row = str(skill.resolve()), time.time(), encode(estimate)
-    database().write("insert or replace into eval_verdicts values (?, ?, ?)", *row)
+    row = str(skill.resolve()), time.time(), encode(estimate), manifest_digest(skill)
+    database().write("insert or replace into eval_verdicts values (?, ?, ?, ?)", *row)
 
 
 def last_verdict(skill: Path) -> Estimate | None:
-    """Of the last evaluation that compared all of the skill's cases with a baseline."""
-    row = database().row("select estimate from eval_verdicts where skill = ?", str(skill.resolve()))
+    """Of the last evaluation that compared all of the skill's cases with a baseline, until SKILL.md changes."""
+    query = "select estimate from eval_verdicts where skill = ?1 and coalesce(manifest, ?2) = ?2"
+    row = database().row(query, str(skill.resolve()), manifest_digest(skill))
     return decode(row[0], type=Estimate) if row else None

@@ -27,7 +27,7 @@ def audit(as_json: bool) -> None:
     if as_json:
         print_json({"sessions": sessions, "skills": entries, "candidates": [entry.name for entry in candidates]})
     elif not entries:
-        echo(wrapped("This project has no skills. `toprope learn` makes one from a finished task."))
+        echo(wrapped("No skill is installed where this project's agents look. `toprope learn` makes one."))
     else:
         _show_table(entries)
         listed = sum(entry.listing_tokens for entry in entries)

@@ -55,6 +55,11 @@ class Request(NamedTuple):
         own["triggers"] |= bool(own["trigger_file"])
         return cls(options, **own)
 
+    @property
+    def reports(self) -> dict[str, Path]:
+        files = {"--html": self.html, "--junit": self.junit, "--report": self.report}
+        return {option: file for option, file in files.items() if file}
+
 
 def run(request: Request) -> int:
     if request.triggers and (request.dry or request.options.compares):
@@ -65,12 +70,12 @@ def run(request: Request) -> int:
     settings, warnings = load_settings(root)
     for warning in warnings:
         echo(f"warning: {warning}", err=True)
-    if not (request.dry or request.harness or settings.harness):
-        settings.harness = _configured_harness(root, request.trust)
-    rig = settings.rig(root, None if request.dry else settings.agent(request.harness, request.effort), request.sandbox)
     skill = load_valid(root)
     listed = trigger_cases(skill, request.trigger_file) if request.triggers else _cases_at(request.path, skill)
     cases = select_cases(listed, request.case, request.behavior)
+    if not (request.dry or request.harness or settings.harness):
+        settings.harness = _configured_harness(root, request.trust)
+    rig = settings.rig(root, None if request.dry else settings.agent(request.harness, request.effort), request.sandbox)
     return _dry(request, skill, rig, cases) if request.dry else _evaluate(request, settings, skill, rig, cases)
 
 
@@ -98,7 +103,7 @@ def _cases_at(path: Path, skill: Skill) -> list[Case]:
 
 
 def _dry(request: Request, skill: Skill, rig: Rig, cases: list[Case]) -> int:
-    if request.html or request.junit or request.report or request.options.out:
+    if request.reports or request.options.out:
         echo("warning: a dry run writes no report and no results. --json prints what it finds.", err=True)
     tried = dry_run(skill, rig, cases)
     ok = all(case.ok for case in tried)
@@ -147,9 +152,10 @@ def _ask_consent(consents: Consents, texts: list[str], message: str, granted: bo
 
 
 def _prepare_outputs(request: Request, cases: list[Case]) -> None:
-    for option, file in (("--html", request.html), ("--junit", request.junit), ("--report", request.report)):
-        if file:
-            outputs.prepare_report(option, file)
+    if len({file.resolve() for file in request.reports.values()}) < len(request.reports):
+        raise UsageError("Two reports would be written to one file.", "Give each a path of its own.")
+    for option, file in request.reports.items():
+        outputs.prepare_report(option, file)
     if request.options.out:
         outputs.prepare_out(request.options.out, cases)
 
@@ -165,4 +171,5 @@ def _write_reports(request: Request, results: Results, cases: list[Case]) -> Non
         from toprope.evals.reports.page import page
 
         request.html.write_bytes(page(results, cases))
-        echo(f"Wrote {request.html}", err=True)
+    for file in request.reports.values():
+        echo(f"Wrote {file}", err=True)

@@ -51,7 +51,7 @@ def notes(results: Results) -> list[str]:
     """What a reader needs in order not to misread the figures."""
     found = [SCOPE] if results.overall.interval else []
     if results.against:
-        found.append(f"The baseline is this skill at {results.against}.")
+        found.append(f"The baseline is this skill at `{results.against}`.")
     if errors(results.overall):
         found.append("Errors are left out of the rates. Lift compares the arms case by case.")
     is_trigger_test = results.cases[0].behavior in (SHOULD, SHOULD_NOT)

@@ -14,7 +14,8 @@ from toprope.skills.layout import MANIFEST
 from toprope.skills.validation import validate
 
 # Warnings for a skill at large, and faults in one that is being written now.
-_ALSO_REFUSED = {"name-folder", "body-empty", "link-dead", "link-outside", "hidden-unicode", "frontmatter-delimiter"}
+_ALSO_REFUSED = {"body-empty", "link-dead", "link-outside", "hidden-unicode", "frontmatter-delimiter"}
+_HINTS = {"name-folder": "Keep the folder's name. For another, run `toprope learn --name NAME`."}
 
 
 @dataclass
@@ -68,10 +69,12 @@ class Draft:
         """Of the files that saving would write."""
         folder = self.stage()
         written = {folder / path for path in self.files}
+        refused = {"name-folder", *(_ALSO_REFUSED if strict else ())}
         return [
-            f"{problem.file.relative_to(folder)}:{problem.line}: {problem.message} {problem.hint}"
+            f"{problem.file.relative_to(folder)}:{problem.line}: {problem.message} "
+            + _HINTS.get(problem.rule, problem.hint)
             for problem in validate(folder).problems
-            if problem.file in written and (problem.severity == "error" or (strict and problem.rule in _ALSO_REFUSED))
+            if problem.file in written and (problem.severity == "error" or problem.rule in refused)
         ]
 
     def leaks(self, text: str, root: Path) -> list[str]:

@@ -36,7 +36,8 @@ def develop(context: Context, suggestion: Suggestion, tasks: list[Task], *, prov
             return Outcome(text, {"skill": draft.name, "status": "discarded"})
         if said.choice == "revise":
             write(context, draft, in_chat=False, wish=said.wish)
-        if faults := context.step("faults", draft.faults, list[str], draft.text):
+        stray = [f"This was below the >8 line, where nothing is kept: {line}" for line in said.stray]
+        if faults := context.step("faults", draft.faults, list[str], draft.text) + stray:
             continue
         if said.choice == "prove":
             draft.proof = prove(context, draft)

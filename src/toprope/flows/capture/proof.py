@@ -6,13 +6,12 @@ from msgspec import Struct
 from msgspec.json import decode, encode
 
 from toprope.base.database import database
-from toprope.base.text import digest, one_line
+from toprope.base.text import one_line
 from toprope.engine.gates import Section
 from toprope.evals.reports import wording
 from toprope.evals.results import Comparison
 from toprope.evals.statistics import Estimate
-from toprope.evals.store import save_verdict
-from toprope.skills.layout import MANIFEST
+from toprope.evals.store import manifest_digest, save_verdict
 
 REPLAY, VARIATION = "replay", "variation"
 TRIALS = 3
@@ -47,7 +46,9 @@ class Proof(Struct):
         labels = {REPLAY: "replay    ", VARIATION: "variations"}
         lines = [f"{labels[kind]}  {measure}" for kind, measure in self.measures.items()]
         if self.measures:
-            lines.append("The draft was written from the replay's own answer, so go by the variations.")
+            lines += ["The draft was written from the replay's own answer, so go by the variations."] * (
+                REPLAY in self.measures
+            )
             lines += ["The draft has changed since it was measured."] * (text != self.text)
         title = f"Against {'the old version' if updates else 'no skill'}, on these cases only"
         return Section(title if self.measures else "Proof", [*lines, *(one_line(note, 300) for note in self.notes)])
@@ -57,7 +58,7 @@ class Proof(Struct):
         if not (estimate := VARIATION in self.measures and self.measures[VARIATION].comparison.estimate):
             return
         if updates:
-            row = str(folder), digest(self.text), encode(estimate)
+            row = str(folder), manifest_digest(folder), encode(estimate)
             database().write("insert or replace into update_verdicts values (?, ?, ?)", *row)
         else:
             save_verdict(folder, estimate)
@@ -65,7 +66,6 @@ class Proof(Struct):
 
 def update_verdict(folder: Path) -> Estimate | None:
     """Only while the SKILL.md that was measured is still in place."""
-    text = (folder / MANIFEST).read_text(encoding="utf-8", errors="replace")
     query = "select estimate from update_verdicts where folder = ? and manifest = ?"
-    row = database().row(query, str(folder), digest(text))
+    row = database().row(query, str(folder), manifest_digest(folder))
     return decode(row[0], type=Estimate) if row else None

@@ -24,6 +24,8 @@ class Review(Struct):
     text: str
     """As the user left it."""
     wish: str = ""
+    stray: list[str] = []
+    """Lines that they added below the scissors."""
 
 
 def review(context: Context, draft: Draft, faults: list[str]) -> Review:
@@ -33,16 +35,18 @@ def review(context: Context, draft: Draft, faults: list[str]) -> Review:
     def ask(step: Step) -> Review:
         pinned = Section("Pinned", pin_notes(draft.destination, context.workspace.root), "warning")
         sections = [Section("Not saved", faults, "bad"), pinned, *proof, Section("Changes", _changes(draft))]
+        below = printable("\n\n".join("\n".join([part.title, *part.lines]) for part in sections if part.lines))
         if not (step.state and file.exists()):
-            below = "\n\n".join("\n".join([part.title, *part.lines]) for part in sections if part.lines)
             file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(f"{draft.text}\n{SCISSORS}\n\n{printable(below)}\n", encoding="utf-8")
+            file.write_text(f"{draft.text}\n{SCISSORS}\n\n{below}\n", encoding="utf-8")
         if not (answer := step.answer):
             raise Awaiting(_gate(context, draft, sections, file))
-        text = read_text(file).partition(SCISSORS[:12])[0].strip() + "\n"
+        above, _, rest = read_text(file).partition(SCISSORS[:12])
+        text, known = above.strip() + "\n", {"", *map(str.strip, below.splitlines())}
+        stray = [line for line in rest.splitlines()[1:] if line.strip() not in known]
         if answer.action == "revise":
             return Review("revise", text, answer.text)
-        return Review("save" if answer.action == "approve" else cast(Choice, answer.text), text)
+        return Review("save" if answer.action == "approve" else cast(Choice, answer.text), text, stray=stray)
 
     return context.awaited("save", ask, Review, (draft.files, draft.replaces))
 

@@ -48,6 +48,8 @@ def of_run(run: Run) -> Finished:
     for attempt in reversed(Journal(run.id).attempts()):
         for event in job_events_backwards(attempt.harness, attempt.folder) if attempt.role in WORKING_ROLES else ():
             turn.prepend(event)
+    if run.workflow == "run" and run.summary.outcome:
+        turn.files.update(run.summary.outcome.data["files"])
     repository = Repository.find(Path(run.checkout))
     commits = [record.commit for record in records_of_run(run.id) if not record.repository]
     if not (repository and commits and repository.resolve(f"{commits[0]}^{{commit}}")):

@@ -54,7 +54,8 @@ def is_finished_task(turn: Turn) -> bool:
 
 
 def below_bar(turn: Turn) -> str:
-    return f"The task made {plural(turn.tool_calls, 'tool call')} and changed no file. A skill takes {BAR}."
+    seen = f"The task made {plural(turn.tool_calls, 'tool call')} and changed no file with an editing tool."
+    return f"{seen} A skill takes {BAR}.\nTo write one anyway, add --name NAME."
 
 
 def task_of(turn: Turn, source: str, root: Path, commit: str | None = None) -> Task:

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from toprope.base.errors import TopropeError, UsageError
 from toprope.skills.install.adding import install
 from toprope.skills.install.changes import Change, commit
+from toprope.skills.install.content import Package
 from toprope.skills.install.finding import Finder, locked_package
 from toprope.skills.install.lock import source_hash
 from toprope.skills.install.pinning import pinned, placed
-from toprope.skills.install.placement import placement_of
+from toprope.skills.install.placement import Placement, placement_of
 from toprope.skills.install.scope import Scope
 from toprope.skills.install.sources import recorded_source
 from toprope.skills.install.transaction import Transaction, changing
@@ -59,11 +60,17 @@ def _update(transaction: Transaction, finder: Finder, name: str, force: bool) ->
     found = finder.find(checkout, name)
     placement = placement_of(scope, name, old)
     placement = placement._replace(agents=placement.agents or scope.chosen(["*"]))
-    if force or not (package := locked_package(checkout, found, old)):
+    if force or not (package := locked_package(checkout, found, old)) or _gains_a_program(package, placement):
         return install(transaction, checkout, found, checkout.package(found.folder), placement, force)
     # A pin moves only with the content. An entry of the `skills` CLI's gains one here.
     entry = old if "installedHash" in old else pinned(checkout, found.folder, package, placement, old)
     return Change(name, entry, placement, {}, {}, {}, [])
+
+
+def _gains_a_program(package: Package, placement: Placement) -> bool:
+    """No hash in the lock covers a file's mode."""
+    copies = (path / name for path in placement.paths for name, file in package.files.items() if file.executable)
+    return any(copy.is_file() and not copy.stat().st_mode & 0o100 for copy in copies)
 
 
 def _restore(transaction: Transaction, finder: Finder, name: str, extra: list[str], force: bool) -> Change:
