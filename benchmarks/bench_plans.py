@@ -1,5 +1,6 @@
 """Long plans, and phases built at once."""
 
+from concurrent.futures import ThreadPoolExecutor
 from statistics import mean
 
 from measure import fresh, report_ratio, seconds
@@ -35,6 +36,16 @@ def whole_plan(count):
         return seconds(repo, ["toprope", "implement", PLAN, "--trust"]) / count
 
 
+def side_by_side():
+    """A long plan cannot take turns with short ones, so they run at the same time, and meet the same machine."""
+    short = [whole_plan(10)]  # The warm-up.
+    with ThreadPoolExecutor(1) as pool:
+        long = pool.submit(whole_plan, 100)
+        while not long.done():
+            short.append(whole_plan(10))
+    return long.result(), mean(short[1:-1])  # The last had the machine to itself for a while.
+
+
 def four_phases(jobs, slow_roles):
     with fresh() as repo:
         repo.configure(limits={"agents": 8})
@@ -46,7 +57,7 @@ def four_phases(jobs, slow_roles):
 
 
 def main():
-    pairs = [(whole_plan(100), mean(whole_plan(10) for _ in range(5))) for _ in range(3)]
+    pairs = [side_by_side() for _ in range(3)]
     report_ratio("a phase of 100 / a phase of 10, implement", tuple(map(mean, zip(*pairs, strict=True))), 1)
     report_ratio("a phase of 100 / a phase of 10, lfg", long_and_short(), WITH_RESUMING)
     for name, roles in (("a 2 s builder", ()), ("2 s for every role", ("reviewer", "validator"))):

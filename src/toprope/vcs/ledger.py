@@ -1,6 +1,6 @@
 """Tells a run's edits from everyone else's, in one repository."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -86,7 +86,7 @@ class Ledger:
         left_out = tuple(path for path in trees.left_out if path not in paths)
         return self._settle(replace(trees, included=_union(trees.included, paths), left_out=left_out))
 
-    def _new_names(self, trees: Trees, current: str, edits: dict[str, Edit], own: set[str]) -> set[str]:
+    def _new_names(self, trees: Trees, current: str, edits: Mapping[str, Edit], own: set[str]) -> set[str]:
         """Of files of the change that were only renamed."""
         if not (deleted := [path for path in own if edits[path].status == "D"]):
             return set()

@@ -2,8 +2,9 @@
 
 import shutil
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,6 +39,8 @@ class Store:
         self.repository = repository
         self.objects = state_dir("stores", digest(str(repository.common_dir)))
         self.git = repository.git.with_env(GIT_OBJECT_DIRECTORY=str(self.objects))
+        self.edits = lru_cache(16)(self._edits)
+        """Trees never change, and a run asks about the same few again and again."""
         alternates = self.objects / "info" / "alternates"
         if not alternates.exists():
             (self.objects / "pack").mkdir(exist_ok=True)
@@ -59,7 +62,7 @@ class Store:
             add_all(git)
             return git("write-tree")
 
-    def edits(self, old: str, new: str) -> dict[str, Edit]:
+    def _edits(self, old: str, new: str) -> Mapping[str, Edit]:
         if old == new:
             return {}
         fields = self.git.raw("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new).split(
