@@ -141,7 +141,7 @@ def test_what_cannot_be_started_from_is_named(repo):
     repo.write("empty.md", "\n")
     refusals = {
         ("plan",): "no brief",
-        ("work", "docs/gone.md"): "Cannot read docs/gone.md",
+        ("work", "docs/gone.md"): "no file `docs/gone.md`",
         ("work", "empty.md"): "is empty",
         ("lfg", "0123abcd"): "no run `0123abcd`",
         ("implement", "--last"): "No run here",

@@ -124,7 +124,8 @@ def test_a_brief_needs_no_quotes(repo, typed):
 
 
 def test_a_command_means_the_one_run_that_can_take_it(repo):
-    repo.drive("review", "#77", expect=4)
+    repo.agent("scout", "exit 1")
+    repo.drive("scout", "Where?", expect=4)
     waiting = repo.work()["run"]
     assert repo.drive("diff", expect=0)["run"] == waiting
     repo.toprope("cancel", expect=2)
