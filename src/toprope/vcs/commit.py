@@ -1,6 +1,8 @@
 """Commits exactly the candidate tree through `git commit`, beside whatever else the user has staged or edited."""
 
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from toprope.base.errors import TopropeError
@@ -16,29 +18,31 @@ class CommitRejected(TopropeError):
 
 def commit_candidate(store: Store, trees: Trees, message: str, *, stash: str | None, hooks: bool = True) -> str:
     """Safe to repeat. `stash` is the newest stash entry from before the first try."""
-    if not (commit := existing_commit(store, trees)):
-        _undo_stash(store, trees, stash)
+    if commit := existing_commit(store, trees):
+        return commit
+    _undo_stash(store, trees, stash)
+    store.repository.require_no_operation()
+    store.repository.require_merged()
+    if store.repository.position() != (trees.head, trees.branch):
+        raise CommitRejected("HEAD has moved since the change was shown.")
+    store.publish(trees.candidate, trees.base)
+    with _staged(store, trees):
         try:
-            commit = _commit(store, trees, message, hooks)
+            return _commit(store, trees, message, hooks)
         finally:
             _undo_stash(store, trees, stash)
-    _bring_index_along(store, trees)
-    return commit
 
 
 def existing_commit(store: Store, trees: Trees) -> str | None:
-    newest = store.repository.git.maybe("log", "-1", "--no-show-signature", "--format=%H %T %P") or ""
-    commit, _, contents = newest.partition(" ")
+    """The user may have made more on top of it."""
+    since = ("--first-parent", "HEAD", "--not", *filter(None, [trees.head]))
+    listed = store.repository.git.maybe("rev-list", "--no-commit-header", "--format=%H %T %P", *since, "--") or ""
+    commit, _, contents = listed.rpartition("\n")[2].partition(" ")
     return commit if contents == f"{trees.candidate} {trees.head or ''}" else None
 
 
 def _commit(store: Store, trees: Trees, message: str, hooks: bool) -> str:
     repository = store.repository
-    repository.require_no_operation()
-    repository.require_merged()
-    if repository.position() != (trees.head, trees.branch):
-        raise CommitRejected("HEAD has moved since the change was shown.")
-    store.publish(trees.candidate, trees.base)
     with store.scratch_index(copy=True) as scratch:
         index = scratch.env["GIT_INDEX_FILE"]
         git = repository.git.with_env(GIT_INDEX_FILE=index)
@@ -67,8 +71,15 @@ def _undo_stash(store: Store, trees: Trees, stash: str | None) -> None:
         store.write_files(current, trees.current, store.edits(current, trees.current).keys() - rewritten)
 
 
-def _bring_index_along(store: Store, trees: Trees) -> None:
-    """Left alone, the real index would now stage a revert of the commit."""
-    staged = store.repository.git("write-tree")
-    wanted, _ = store.merge(trees.base, staged, trees.candidate)
-    store.stage(staged, wanted, known=trees.candidate)
+@contextmanager
+def _staged(store: Store, trees: Trees) -> Iterator[None]:
+    """The real index comes first. Git can finish after a crash, and an index that lagged would stage a revert."""
+    before = store.repository.git("write-tree")
+    wanted, _ = store.merge(trees.base, before, trees.candidate)
+    store.stage(before, wanted, known=trees.candidate)
+    try:
+        yield
+    except BaseException:
+        if store.repository.position()[0] == trees.head:
+            store.stage(wanted, before, known=before)
+        raise
