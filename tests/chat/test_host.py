@@ -76,3 +76,14 @@ def test_only_some_roles_are_hosted(repo):
     assert roles(repo.work()) == ["reviewer"]
     reviewers = submit(repo, "reviewer")["gate"]["reviewers"]
     assert reviewers["validator"] == "scripted" and "reported" in reviewers["reviewer"]
+
+
+def test_the_users_branches_and_pulls_outlast_a_pending_job(hosted):
+    hosted.add_remote()
+    hosted.work()
+    hosted.sh("git switch -q main; git commit -q --allow-empty -m Pushed; git push -q; git switch -qc feat")
+    hosted.sh("echo f > f.txt; git add f.txt; git commit -qm Mine; git switch -q add-a-greeting; git merge -q main")
+    branches = hosted.git("for-each-ref")
+    hosted.write("hello.txt", "hello\n")
+    hosted.toprope("submit", '{"summary": "Greets."}', expect=3)
+    assert hosted.git("for-each-ref") == branches

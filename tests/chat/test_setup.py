@@ -114,8 +114,10 @@ def test_the_offered_commit_takes_no_edit_of_the_users_and_no_path_of_this_machi
     repo.write(".claude/settings.json", '{"env": {"KEY": "private"}}')
     repo.drive("setup", "--scope", "project", expect=3)
     assert "uncommitted edits before\n.claude/settings.json" in shown(repo.approve(expect=3))
+    repo.sh("echo private >> .gitignore")
     repo.approve()
-    assert ".claude/settings.json" not in repo.committed_files() and "src/" not in repo.read("skills-lock.json")
+    assert not {".claude/settings.json", ".gitignore"} & set(repo.committed_files())
+    assert "src/" not in repo.read("skills-lock.json")
     repo.sh("git clone -q . ../far/away")
     for command in ("restore", "check"):
         repo.toprope("skill", command, cwd=repo.folder / "far/away")

@@ -81,3 +81,11 @@ def test_an_edit_to_a_finished_phase_that_waits_to_join_stays_in_its_worktree(re
     assert "is kept, for your edits there that are not in this change: P2.txt" in shown(repo.approve(expect=3))
     repo.approve()
     assert (repo.read("P2.txt"), mine.read_text()) == ("P2\n", "mine")
+
+
+def test_phases_join_no_branch_but_the_runs(repo):
+    repo.agent("builder", f"{BUILD_PHASE}; [ $phase = P2 ] || git -C {repo.root} switch -q main")
+    assert "this run works on parts" in start(repo, "implement", "none", "none", expect=4)["reason"]
+    repo.git("switch", "-q", "parts")
+    repo.drive("resume", expect=0)
+    assert repo.git("rev-list", "--count", "main..parts") == "2"

@@ -67,3 +67,12 @@ def test_in_a_workspace_review_and_commit_span_its_repositories(dirty):
     assert sorted((c["repository"], c["branch"]) for c in commits) == [("be/", "count-to-one"), ("fe/", "count-to-one")]
     dirty.toprope("review", "count-to-one")
     assert "+fe-edit" in dirty.prompt("reviewer") and "+be-edit" in dirty.prompt("reviewer")
+
+
+@pytest.mark.parametrize("choose", ["git add app.txt; echo private > private.txt", ":"])
+def test_a_refused_commit_never_widens(repo, choose):
+    repo.sh(f"echo more >> app.txt; {choose}")
+    repo.script(".git/hooks/pre-commit", "exit 1")
+    repo.drive("commit", "-m", "Only the app", expect=4)
+    repo.sh("git commit -qnm 'By hand' app.txt; echo private > private.txt; rm .git/hooks/pre-commit")
+    assert repo.drive("resume", expect=0)["result"]["commits"] == [] and repo.commit_count() == 2

@@ -158,3 +158,21 @@ def test_an_edit_after_a_crashed_jobs_time_is_up_is_the_users(repo):
     repo.write("notes.txt", "mine\n")
     repo.toprope("cancel", "--discard")
     assert repo.git("status", "--porcelain") == " M notes.txt"
+
+
+@pytest.mark.parametrize("command", ["cancel", "resume"])
+def test_a_commit_that_git_finishes_after_a_crash_is_not_reverted_or_repeated(repo, command):
+    repo.work("--quick")
+    repo.script(".git/hooks/post-commit", "rm $0; kill -9 $(cat ~/.local/state/toprope/locks/run-$TOPROPE_RUN)")
+    repo.toprope("approve", expect=-9)
+    eventually(lambda: not repo.processes())
+    repo.sh("echo mine >> notes.txt; git add notes.txt; git commit -qm Mine")
+    repo.toprope(command)
+    assert (repo.committed_files(), repo.commit_count(), repo.git("status", "--porcelain")) == (["notes.txt"], 3, "")
+
+
+def test_a_branch_that_the_user_made_of_a_crashed_agents_commit_stays(repo):
+    crash_while_building(repo, "echo hello > hello.txt; git add -A; git commit -qm sneaky")
+    repo.git("branch", "backup")
+    repo.drive("resume", expect=3)
+    assert repo.git("log", "--format=%s", "HEAD..backup") == "sneaky"

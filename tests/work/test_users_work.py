@@ -137,7 +137,7 @@ def pull(repo, line, *options):
 
 def test_what_is_pulled_at_the_gate_is_nobodys_edit(at_gate):
     pull(at_gate, 18, "--autostash")
-    assert "undid" not in shown(at_gate.drive("revise", "More", expect=3))
+    assert "are back" not in shown(at_gate.drive("revise", "More", expect=3))
     at_gate.approve()
     assert at_gate.git("status", "--porcelain") == "" and {"theirs", "built"} < set(at_gate.read("app.txt").split())
 
@@ -339,3 +339,18 @@ def test_the_gate_comes_back_when_part_of_the_change_is_committed_by_hand(repo):
     assert repo.approve(expect=3)["gate"]["files"] == ["hello.txt"] and repo.calls("reviewer") == 1
     repo.approve()
     assert repo.committed_files() == ["hello.txt"]
+
+
+def test_what_the_builder_wrote_over_is_saved_and_named(repo):
+    repo.write("hello.txt", "precious\n")
+    repo.agent("builder", "echo hello > hello.txt")
+    assert "Your version is in" in shown(repo.work(expect=4))
+    assert repo.read(repo.drive("cancel", expect=0)["reason"].rpartition(" is in ")[2]) == "precious\n"
+
+
+def test_a_run_that_is_blocked_before_it_builds_keeps_to_its_branch(repo):
+    repo.configure(checks=["nothere"])
+    repo.work(expect=4)
+    repo.git("switch", "-q", "main")
+    assert "this run works on add-a-greeting" in repo.drive("waive", "so be it", expect=4)["reason"]
+    assert not repo.calls("builder")

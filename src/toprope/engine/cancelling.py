@@ -2,8 +2,9 @@
 
 import os
 import shlex
+from contextlib import suppress
 
-from toprope.base.errors import UsageError
+from toprope.base.errors import TopropeError, UsageError
 from toprope.base.text import shortened
 from toprope.engine.driver import Driver
 from toprope.engine.runs import UNFINISHED, Run
@@ -29,11 +30,20 @@ def _cancel(driver: Driver, discard: bool) -> Run:
             run.claim_checkout()
             note = _discard_change(Tracker(run, driver.workspace))
         else:
-            note = "Its files are as it left them."
+            note = _leave_change(run, driver)
         driver.cancel("\n".join([note, *(f"Its worktree is kept: {folder}" for folder in other_folders(run))]))
     finally:
         driver.release()
     return run
+
+
+def _leave_change(run: Run, driver: Driver) -> str:
+    """A job that was cut short may have taken away work of the user's. Nothing keeps a run from being cancelled."""
+    notes: tuple[str, ...] = ()
+    with suppress(TopropeError):
+        (tracker := Tracker(run, driver.workspace)).catch_up(unwatched=True)
+        notes = recorded.notes if (recorded := tracker.recorded()) else ()
+    return "\n".join(["Its files are as it left them.", *notes])
 
 
 def _discard_change(tracker: Tracker) -> str:

@@ -13,7 +13,7 @@ from toprope.base.database import database
 from toprope.base.text import one_line
 from toprope.engine.runs import Run
 from toprope.vcs.guard import Bookmark, bookmark, fold_back
-from toprope.vcs.ledger import Ledger
+from toprope.vcs.ledger import Ledger, Trees
 from toprope.vcs.workspace import Snapshots, Workspace
 
 
@@ -38,6 +38,8 @@ class Tracker:
         self.run = run
         self.workspace = workspace
         self.ledgers = {prefix: Ledger(store) for prefix, store in workspace.stores.items()}
+        self.branches: dict[str, str | None] = {}
+        """Those that the run has settled on. No change begins on another."""
         self._lock = threading.RLock()
         self._agents = 0
         self._place = (run.id, str(workspace.root))
@@ -67,7 +69,14 @@ class Tracker:
 
     def begin(self) -> Snapshots:
         """Starts a new, empty change from the files as they are."""
-        return self._save(Record(Snapshots({prefix: ledger.open() for prefix, ledger in self.ledgers.items()})))
+        return self._save(Record(Snapshots(self.opened())))
+
+    def opened(self) -> dict[str, Trees]:
+        """The files as they are, with no change yet. It records nothing."""
+        opened = {prefix: ledger.open() for prefix, ledger in self.ledgers.items()}
+        for prefix, branch in self.branches.items():
+            self.ledgers[prefix].require_on(branch, opened[prefix].head, instead=opened[prefix].branch)
+        return opened
 
     def close(self) -> None:
         """The change is committed. The next look begins another."""
@@ -111,14 +120,14 @@ class Tracker:
                 self.catch_up()
 
     def expect_agent(self, *, writes: bool, confined: bool, seconds: float | None = None) -> None:
-        """The next look takes in what the agent did, even in another process."""
+        """The next look takes in what the agent did, even in another process. Only a chat's job has no time limit."""
         with self._lock:
             record = self._load()
             if not self._agents and (writes or (record and not confined)):
                 settled = record and not (writes or record.writing_since or record.bookmarks)
                 snapshots = record.snapshots if record and settled else self.look()
                 repositories = {} if confined else self.workspace.repositories
-                marks = {prefix: bookmark(repository, self.run.folder) for prefix, repository in repositories.items()}
+                marks = {at: bookmark(found, self.run.folder, hosted=not seconds) for at, found in repositories.items()}
                 now = time.time()
                 self._save(Record(snapshots, now if writes else None, marks, seconds and now + seconds))
 
@@ -137,11 +146,26 @@ class Tracker:
             until = record.writing_until if unwatched else None
             for prefix in trees:
                 trees[prefix], wiped = self.ledgers[prefix].own_edits(trees[prefix], record.writing_since, until)
-                notes += [f"The agent undid your own edits to {prefix}{path}. They are back." for path in wiped]
-            if unwatched and (taken := self.workspace.paths(record.snapshots.candidate, Snapshots(trees).candidate)):
-                listed = one_line(", ".join(taken), 300)
-                notes.append(f"A job was cut short. These edits count as its own, even if you made them: {listed}")
+                notes += [
+                    f"Your earlier edits to {prefix}{path} were gone after a job. They are back." for path in wiped
+                ]
+                notes += self._save_overwritten(prefix, trees[prefix])
+            notes += self._doubts(record.snapshots, Snapshots(trees)) if unwatched else []
         return self._save(Record(Snapshots(trees, tuple(dict.fromkeys([*record.snapshots.notes, *notes])))))
+
+    def _save_overwritten(self, prefix: str, trees: Trees) -> Iterator[str]:
+        """Where the builder wrote over the user's uncommitted lines, only a snapshot still has them."""
+        store = self.workspace.stores[prefix]
+        for path in trees.conflicts:
+            if (users := store.edits(trees.base, trees.start).get(path)) and users.is_file:
+                copy = self.run.folder / f"yours-{users.blob[:8]}-{os.path.basename(path)[-100:]}"
+                copy.write_bytes(store.git.raw("cat-file", "blob", users.blob))
+                yield f"The builder wrote over your edits to {prefix}{path}. Your version is in {copy}"
+
+    def _doubts(self, before: Snapshots, now: Snapshots) -> list[str]:
+        meanwhile = set(self.workspace.paths(before.candidate, now.candidate))
+        taken = one_line(", ".join(filter(meanwhile.__contains__, self.workspace.paths(now.base, now.candidate))), 300)
+        return [f"A job was cut short. These edits count as its own, even if you made them: {taken}"] if taken else []
 
     def _load(self) -> Record | None:
         row = database().row("select ledger from ledgers where run = ? and workspace = ?", *self._place)

@@ -39,7 +39,8 @@ def commit(
         return Outcome(NOTHING, {"commits": []})
     change.message = message or _describe(context, change)
     begin_on_branch(context, change.message.splitlines()[0], branch)
-    while not (chosen := _chosen(context, paths)).empty:
+    first = change.snapshots
+    while not (chosen := _chosen(context, paths, first)).empty:
         change.snapshots = chosen
         approval = _confirm_secrets(context, change)
         committed = commit_change(context, change, approval.via if approval else None)
@@ -52,18 +53,20 @@ def commit(
     return Outcome(NOTHING, {"commits": []})
 
 
-def _chosen(context: Context, paths: Sequence[str]) -> Snapshots:
-    """The given paths, or else what is staged, or else every edit."""
+def _chosen(context: Context, paths: Sequence[str], first: Snapshots | None = None) -> Snapshots:
+    """The given paths, or else what is staged, or else every edit. After the `first` look, it never widens."""
 
     def choose() -> Snapshots:
-        opened = {at: ledger.open() for at, ledger in context.tracker.ledgers.items()}
+        opened = context.tracker.opened()
         staged = {at: repository.git("write-tree") for at, repository in context.workspace.versioned.items()}
-        use_index = not paths and any(tree != opened[at].base for at, tree in staged.items())
+        is_partial = first.paths("left_out") if first else any(tree != opened[at].base for at, tree in staged.items())
+        use_index = not paths and is_partial
+        wanted = paths or ([""] if use_index or not first else context.workspace.paths(first.base, first.candidate))
         chosen = {}
         for at, now in opened.items():
             store = context.workspace.stores[at]
             source = now.base if at not in staged else staged[at] if use_index else now.current
-            tree = narrowed(store, now.base, source, within(context, at, paths or [""]))
+            tree = narrowed(store, now.base, source, within(context, at, wanted))
             rest = tuple(store.edits(tree, now.current)) if at in staged else ()
             chosen[at] = Trees(now.head, now.branch, now.base, now.base, now.current, tree, left_out=rest)
         return Snapshots(chosen)
@@ -104,6 +107,7 @@ def _confirm_secrets(context: Context, change: Change) -> Answer | None:
 def _rejection(change: Change, reason: str) -> Gate:
     choices: Choices = {
         "approve": "try again with the files as they are now; -m gives another message",
+        "resume": "try again",
         "waive": "commit without the pre-commit and commit-msg hooks",
     }
     advice = Section("", ["If a hook rewrote files that you had staged, stage them again first."])

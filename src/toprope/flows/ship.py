@@ -2,11 +2,12 @@
 
 from toprope.engine.context import Context
 from toprope.engine.gates import Answer, Outcome
+from toprope.flows.changes.branching import positions
 from toprope.flows.shipping.describing import describe, ends
 from toprope.flows.shipping.hooks import Point, find_hooks, run_hooks
 from toprope.flows.shipping.last_commits import commit_files, commit_learning, left_behind, propose_learning
 from toprope.flows.shipping.orders import Mode, Switch, is_on, may_merge
-from toprope.flows.shipping.outgoing import Outgoing, has_moved, positions, survey
+from toprope.flows.shipping.outgoing import Outgoing, has_moved, survey
 from toprope.flows.shipping.publishing import Shipped, open_or_update, send, start_babysitting
 from toprope.flows.shipping.shipment import Shipment, ask_to_ship
 from toprope.flows.trust import require_trust, require_trust_to_read
@@ -53,6 +54,7 @@ def _shipment(context: Context, draft: bool, babysit: bool | None, merge: Switch
 def _look(context: Context, shipment: Shipment, local: bool) -> None:
     shipment.parts = survey(context, local, shipment.asked_for)
     shipment.asked_for |= {part.prefix: (part.head, part.branch) for part in shipment.parts}
+    context.tracker.branches = {part.prefix: part.branch for part in shipment.parts}
     opening = [part for part in shipment.parts if part.opens_pull_request]
     points: list[Point] = ["before_create"] if opening else []
     if shipment.has_pull_request:

@@ -20,28 +20,32 @@ class Bookmark(Struct):
     tips: dict[str, str]
     reflog_size: int
     index_copy: str
+    hosted: bool = False
+    """The agent is the chat's, whose git cannot be told from the user's."""
 
 
-def bookmark(repository: Repository, folder: Path) -> Bookmark:
+def bookmark(repository: Repository, folder: Path, *, hosted: bool) -> Bookmark:
     index_copy = folder / f"index-{digest(str(repository.git_dir))}"
     index_copy.unlink(missing_ok=True)
     if repository.index.exists():
         shutil.copy2(repository.index, index_copy)
-    return Bookmark(*repository.position(), repository.branches(), len(_reflog(repository)), str(index_copy))
+    reflog_size = len(_reflog(repository.git_dir, "HEAD"))
+    return Bookmark(*repository.position(), repository.branches(), reflog_size, str(index_copy), hosted)
 
 
 def fold_back(repository: Repository, mark: Bookmark, *, unwatched: bool) -> str | None:
     """Puts HEAD, the branches that moved from this checkout, and the index back. The files stay as they are.
 
-    `unwatched` is after a crash, when the user may have worked here for days. Then only the reflog tells who did what.
+    Where the user may have had a hand in it, only new commits on the run's branch are undone. If `unwatched`, as after
+    a crash, they may have worked here for days, and nothing is.
     """
-    position, entries = repository.position(), _reflog(repository)[mark.reflog_size :].splitlines()
-    agents = [entry for entry in entries if f" {AGENT_NAME} <".encode() in entry.partition(b"\t")[0]]
-    if unwatched and agents != entries:
-        has_strayed = _commits_in(agents) - {mark.head}
-        return "An agent committed or switched branch. You have used git since, so that stays." if has_strayed else None
-    has_moved = position != (mark.head, mark.branch)
-    reached = _commits_in(entries)
+    position, entries = repository.position(), _reflog(repository.git_dir, "HEAD")[mark.reflog_size :].splitlines()
+    has_moved, reached = position != (mark.head, mark.branch), _commits_in(entries)
+    if mark.hosted or not all(map(_is_agents, entries)):
+        if has_moved and not unwatched and _uncommit(repository, mark):
+            return f"Commits made during the job, up to {(position[0] or '')[:10]}, are undone. Their edits stay."
+        has_strayed = _commits_in(filter(_is_agents, entries)) - {mark.head}
+        return "An agent committed or switched branch. You used git too, so that stays." if has_strayed else None
     undone = _restore_refs(repository, mark, reached | {position[0] or ""}) if entries or has_moved else []
     if entries or has_moved or not unwatched:
         _restore_index(repository, Path(mark.index_copy))
@@ -51,7 +55,24 @@ def fold_back(repository: Repository, mark: Bookmark, *, unwatched: bool) -> str
     return f"An agent committed or switched branch. The branches are back as they were.{tips}"
 
 
-def _commits_in(entries: list[bytes]) -> set[str]:
+def _uncommit(repository: Repository, mark: Bookmark) -> bool:
+    """Not what was pulled or pushed, or is on another branch too."""
+    if repository.position()[1] != mark.branch:
+        return False
+    new = ("rev-list", "HEAD", "--not", *filter(None, [mark.head]))
+    commits = repository.git.maybe(*new)
+    if not commits or commits != repository.git(*new, f"--exclude={mark.branch}", "--branches", "--remotes"):
+        return False
+    repository.git("update-ref", *(["HEAD", mark.head] if mark.head else ["-d", "HEAD"]))
+    _restore_index(repository, Path(mark.index_copy))
+    return True
+
+
+def _is_agents(entry: bytes) -> bool:
+    return f" {AGENT_NAME} <".encode() in entry.partition(b"\t")[0]
+
+
+def _commits_in(entries: Iterable[bytes]) -> set[str]:
     return {entry.split()[1].decode() for entry in entries}
 
 
@@ -62,7 +83,7 @@ def _restore_refs(repository: Repository, mark: Bookmark, reached: set[str]) -> 
     for name, tip, worktree in (line.split(" ", 2) for line in listed.splitlines()):
         before = mark.tips.get(name)
         ours = worktree == str(repository.root) or (not worktree and tip in reached - set(mark.tips.values()))
-        if tip != before and (ours or name == mark.branch):
+        if tip != before and (name == mark.branch or (ours and _moved_by_agent(repository, name))):
             git("update-ref", *([f"refs/heads/{name}", before] if before else ["-d", f"refs/heads/{name}"]))
             undone.append(f"{name} at {tip[:10]}")
     if mark.branch and mark.head and mark.branch not in repository.branches():
@@ -74,6 +95,10 @@ def _restore_refs(repository: Repository, mark: Bookmark, reached: set[str]) -> 
     return undone
 
 
+def _moved_by_agent(repository: Repository, branch: str) -> bool:
+    return all(map(_is_agents, _reflog(repository.common_dir, f"refs/heads/{branch}").splitlines()[-1:]))
+
+
 def _restore_index(repository: Repository, copy: Path) -> None:
     if not copy.exists():
         repository.index.unlink(missing_ok=True)
@@ -81,8 +106,8 @@ def _restore_index(repository: Repository, copy: Path) -> None:
         os.replace(shutil.copy2(copy, repository.index.with_suffix(".toprope")), repository.index)
 
 
-def _reflog(repository: Repository) -> bytes:
-    path = repository.git_dir / "logs" / "HEAD"
+def _reflog(git_folder: Path, ref: str) -> bytes:
+    path = git_folder / "logs" / ref
     return path.read_bytes() if path.exists() else b""
 
 

@@ -86,6 +86,15 @@ class Ledger:
         left_out = tuple(path for path in trees.left_out if path not in paths)
         return self._settle(replace(trees, included=_union(trees.included, paths), left_out=left_out))
 
+    def require_on(self, branch: str | None, head: str | None, *, instead: str | None) -> None:
+        """`instead` is the branch that is checked out. A new name for the run's own will do."""
+        if instead == branch or (branch and instead and self.repository.is_renamed(branch, instead)):
+            return
+        raise TopropeError(
+            f"The checkout is on {instead or 'no branch'}, and this run works on {branch or head}.",
+            f"Go back with `{self.repository.way_back(branch, head)}`, then try again.",
+        )
+
     def _new_names(self, trees: Trees, current: str, edits: Mapping[str, Edit], own: set[str]) -> set[str]:
         """Of files of the change that were only renamed."""
         if not (deleted := [path for path in own if edits[path].status == "D"]):
@@ -96,8 +105,7 @@ class Ledger:
 
     def _follow_head(self, trees: Trees, current: str) -> Trees:
         head, branch = self.repository.position()
-        if branch != trees.branch:
-            self._require_renamed(trees, branch)
+        self.require_on(trees.branch, trees.head, instead=branch)
         if head == trees.head:
             return replace(trees, branch=branch)
         base = self.repository.tree_of(head)
@@ -115,15 +123,6 @@ class Ledger:
             return store.overlay(tree, store.overlay(merged, base, committed), paths)
 
         return replace(trees, start=carry(trees.start), current=carry(trees.current))
-
-    def _require_renamed(self, trees: Trees, branch: str | None) -> None:
-        is_gone = trees.branch and trees.branch not in self.repository.branches()
-        if not (is_gone and branch and self.repository.was_named(branch, trees.branch or "")):
-            way_back = f"--create {trees.branch}" if is_gone else trees.branch or f"--detach {trees.head}"
-            raise TopropeError(
-                f"The checkout is on {branch or 'no branch'}, and this run works on {trees.branch or trees.head}.",
-                f"Go back with `git switch {way_back}`, then try again.",
-            )
 
     def _leave_out(self, trees: Trees, current: str, paths: Collection[str]) -> Trees:
         start = self.store.overlay(trees.start, current, paths)

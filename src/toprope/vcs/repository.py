@@ -74,9 +74,14 @@ class Repository:
         listed = self.git("for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads")
         return dict(line.split() for line in listed.splitlines())
 
-    def was_named(self, branch: str, name: str) -> bool:
-        history = self.git.maybe("reflog", "show", "--no-show-signature", "--format=%gs", f"refs/heads/{branch}", "--")
-        return f"Branch: renamed refs/heads/{name} to " in (history or "")
+    def is_renamed(self, old: str, new: str) -> bool:
+        history = self.git.maybe("reflog", "show", "--no-show-signature", "--format=%gs", f"refs/heads/{new}", "--")
+        return f"Branch: renamed refs/heads/{old} to " in (history or "") and old not in self.branches()
+
+    def way_back(self, branch: str | None, head: str | None) -> str:
+        """The command that checks out a branch, even one that has been deleted, or else a commit."""
+        option = "--detach " if not branch else "" if branch in self.branches() else "--create "
+        return f"git switch {option}{branch or head}"
 
     def remotes(self) -> list[str]:
         return self.git("remote").splitlines()

@@ -66,9 +66,6 @@ def of_range(repository: Repository, text: str) -> Span | None:
 
 def narrowed(store: Store, old: str, new: str, paths: Sequence[str]) -> str:
     """`old`, with the edits that `new` makes to these files and folders. An empty path stands for all."""
-    wanted = [
-        path
-        for path in store.edits(old, new)
-        if any(path == place or path.startswith(f"{place}/") or not place for place in paths)
-    ]
+    files, folders = set(paths), tuple(place and f"{place}/" for place in paths)
+    wanted = [path for path in store.edits(old, new) if path in files or path.startswith(folders)]
     return store.overlay(old, new, wanted)

@@ -31,6 +31,10 @@ class Edit(NamedTuple):
     blob: str
     raw_path: bytes
 
+    @property
+    def is_file(self) -> bool:
+        return self.status != "D" and self.mode != SUBMODULE_MODE
+
 
 class Store:
     """Reads the repository's objects and writes only its own."""

@@ -17,6 +17,8 @@ from toprope.vcs.private import PrivateRepository
 from toprope.vcs.repository import USUAL_BASES, Repository
 
 BranchMode = Literal["infer", "new", "current"]
+Positions = dict[str, tuple[str | None, str | None]]
+"""Each repository's commit and branch."""
 
 
 def begin_on_branch(context: Context, title: str, mode: BranchMode) -> None:
@@ -33,6 +35,12 @@ def begin_on_branch(context: Context, title: str, mode: BranchMode) -> None:
 
     for note in context.step("branch", switch, list[str]):
         context.say(note)
+    context.tracker.branches = {at: branch for at, (_, branch) in positions(context).items()}
+
+
+def positions(context: Context) -> Positions:
+    repositories = context.workspace.versioned.items()
+    return context.step("positions", lambda: {at: repository.position() for at, repository in repositories}, Positions)
 
 
 def git_settings(context: Context, repository: Repository) -> GitSettings:

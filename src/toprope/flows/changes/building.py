@@ -58,7 +58,7 @@ def require_clear_change(context: Context, change: Change) -> None:
     while (conflicts := change.snapshots.paths("conflicts")) or (
         not change.policy.may_be_empty and change.paperwork.lacks_work(context, change.snapshots)
     ):
-        answer = context.gate(_conflict_block(conflicts) if conflicts else _empty_block(change))
+        answer = context.gate(_conflict_block(change, conflicts) if conflicts else _empty_block(change))
         include(context, change, conflicts if answer.action == "approve" else answer.include)
         if answer.action == "revise" and answer.text:
             rework(context, change, answer.text)
@@ -77,14 +77,15 @@ def _surroundings(context: Context, change: Change) -> str:
     return paragraphs(context.step("conventions", read, str), data("checks that will be run", commands))
 
 
-def _conflict_block(conflicts: list[str]) -> Gate:
+def _conflict_block(change: Change, conflicts: list[str]) -> Gate:
     choices: Choices = {
         "approve": "include your edits to these files in the change, to be checked, reviewed and shown with it",
         "revise": "have the builder work around them",
         "resume": "look again, once you have pulled them apart",
     }
     title = "The change overlaps your own uncommitted edits, so it cannot be committed without them."
-    return Gate("conflict", title, choices, True, [Section("Files", conflicts)], files=conflicts, includable=conflicts)
+    sections = [Section("Files", conflicts), Section("Notes", [*change.snapshots.notes])]
+    return Gate("conflict", title, choices, True, sections, files=conflicts, includable=conflicts)
 
 
 def _empty_block(change: Change) -> Gate:

@@ -9,6 +9,8 @@ from toprope.flows.chat.install import Changes, Install
 from toprope.flows.chat.suite import ScopeName, describe_installs, locked, present_agents, scopes
 from toprope.flows.commit import commit
 from toprope.skills.install.changes import FORCE_HINT
+from toprope.vcs.ledger import Trees
+from toprope.vcs.workspace import Snapshots
 
 SKILLS_ONLY, NOTHING = "skills only", "nothing"
 _SCOPES: dict[str, ScopeName | None] = {"user (recommended)": "user", "project": "project", "not now": None}
@@ -116,8 +118,16 @@ def _offer_commit(context: Context, install: Install, users_edits: list[str]) ->
     choices: Choices = {"approve": "commit them, and nothing else", "answer": "leave them uncommitted"}
     gate = Gate("suite-commit", "Commit these?", choices, sections=sections, options=["not now"])
     gate.message = "Add Toprope's skills"
-    answer = context.gate(gate, paths)
-    return [commit(context, paths, message=answer.message or gate.message).text] if answer.action == "approve" else []
+    shown = context.step("shown", context.tracker.opened, dict[str, Trees])
+    if (answer := context.gate(gate, paths)).action != "approve":
+        return []
+    edited = context.step("edited", lambda: _edited_since(context, Snapshots(shown)), list[str])
+    paths = [path for path in paths if not any(f"{file}/".startswith(f"{path}/") for file in edited)]
+    return [commit(context, paths, message=answer.message or gate.message).text] if paths else []
+
+
+def _edited_since(context: Context, shown: Snapshots) -> list[str]:
+    return context.workspace.paths(shown.current, Snapshots(context.tracker.opened()).current)
 
 
 def _unattended(context: Context) -> bool:

@@ -160,6 +160,7 @@ class PhaseLoop:
             *filter(None, [context.step("beside", lambda: beside_checks(context, change, change.snapshots), str)]),
             *change.evidence.get(PROOF, []),
             *map(str, change.suggestions),
+            *change.snapshots.notes,
             *change.notes,
         ]
 

@@ -55,6 +55,7 @@ def commit_learning(context: Context, shipment: Shipment) -> list[Record]:
     typed = all(re.match(r"\w+(\(.*\))?!?: ", judged.subject) for part in shipment.parts for judged in part.commits)
     paths = [_from_root(context, page.path) for page in pages]
     change = _change_of(context, paths, "docs: record a learning" if typed else "Record a learning")
+    context.say(f"Committing a learning: {', '.join(paths)}")
     return commit_unasked(context, change, bookkeeping=True)
 
 

@@ -7,16 +7,13 @@ from msgspec import Struct
 
 from toprope.base.errors import TopropeError
 from toprope.engine.context import Context
-from toprope.flows.changes.branching import base_of, bases, git_settings
+from toprope.flows.changes.branching import Positions, base_of, bases, git_settings
 from toprope.flows.shipping.verdicts import Judged, judge
 from toprope.project.config import GitSettings, keys_for_branch
 from toprope.vcs.gh import PullRequest
 from toprope.vcs.git import GitError
 from toprope.vcs.github import Address, GitHub, pull_request_target
 from toprope.vcs.repository import Repository
-
-Positions = dict[str, tuple[str | None, str | None]]
-"""Each repository's commit and branch."""
 
 
 class Outgoing(Struct):
@@ -58,11 +55,6 @@ class Outgoing(Struct):
         }[self.route]
 
 
-def positions(context: Context) -> Positions:
-    repositories = context.workspace.versioned.items()
-    return context.step("positions", lambda: {at: repository.position() for at, repository in repositories}, Positions)
-
-
 def survey(context: Context, local: bool, asked_for: Positions) -> list[Outgoing]:
     """One for each repository that has something to send."""
 
@@ -85,7 +77,7 @@ def _require_same_work(repository: Repository, head: str | None, branch: str | N
     """The user may have given the work another name. Any other branch is something that nobody asked to ship."""
     now, current = repository.position()
     if current not in (branch, None) and now != ((branch and repository.resolve(f"refs/heads/{branch}")) or head):
-        hint = f"Go back with `git switch {branch or f'--detach {head}'}` and resume, or cancel and ship again."
+        hint = f"Go back with `{repository.way_back(branch, head)}` and resume, or cancel and ship again."
         raise TopropeError(f"The checkout is on {current}, and this run ships {branch or head}.", hint)
 
 

@@ -6,11 +6,12 @@ from toprope.base.text import plural, shortened
 from toprope.engine.context import Context
 from toprope.engine.gates import ONLY_TO_INCLUDE, Answer, Awaiting, Choices, Gate, Section
 from toprope.engine.journal import Step
+from toprope.flows.changes.branching import Positions
 from toprope.flows.planning.pages import Page, page_sections
 from toprope.flows.shipping.describing import Description, ends
 from toprope.flows.shipping.hooks import Hook
 from toprope.flows.shipping.orders import babysitter_of, will_merge
-from toprope.flows.shipping.outgoing import Outgoing, Positions, has_moved
+from toprope.flows.shipping.outgoing import Outgoing, has_moved
 from toprope.flows.shipping.verdicts import Judged
 from toprope.vcs.mirror import Mirroring
 
