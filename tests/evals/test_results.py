@@ -195,4 +195,4 @@ def test_what_cannot_run_is_refused_with_exit_1(author, settings, flags, message
 
 def test_a_trigger_prompt_that_yaml_would_cut_is_refused(author):
     author.write("evals/triggers.yaml", "should_not:\n  - Close issue #12\n")
-    assert "triggers.yaml:2: to YAML, this prompt ends" in author.evaluate("--triggers", expect=1).stderr
+    assert "triggers.yaml:2: to YAML, this text ends" in author.evaluate("--triggers", expect=1).stderr

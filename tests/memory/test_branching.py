@@ -43,3 +43,10 @@ def test_a_token_beats_commit_branch(staged):
     staged.configure(commit={"branch": "current"})
     assert begin(staged, "staging", "Greet") == ("staging", "Start the app")
     assert begin(staged, "staging", "Greet", "branch:new") == ("greet", "On staging")
+
+
+def test_without_a_remote_work_starts_from_the_local_base(repo):
+    repo.sh("git switch -qc staging; git commit -q --allow-empty -m Staged; git switch -q main")
+    repo.configure(git={"base_map": {"*": "staging", "staging": "main"}})
+    repo.work("--quick")
+    assert repo.git("log", "-1", "--format=%s") == "Staged"

@@ -1,6 +1,7 @@
 """Plan files as people write and save them."""
 
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -123,7 +124,14 @@ def test_sherpas_steps_gain_a_status_line(title):
         ("\n- confirmed by `a`;\n- confirmed by `b`, and more\n- confirmed by `c`\nIt is slow.", ["a", "b", "c"]),
         ("`make lint` passes and `pytest` exits 0.", ["make lint", "pytest"]),
         ("\n- `make test`\n- [ ] It prints\n  JSON. Command: `` echo `date` ``", ["make test", "echo `date`"]),
-        ("\n```sh\ncd web\nmake\n```\n**Notes:** `rm x` passes", ["set -e\ncd web\nmake"]),
+        ("\n```sh\ncd web\nmake\n```\n**Notes:** `rm x` passes", ["cd web\nmake"]),
+        ("green, confirmed by `make a` and `make b`.", ["make a", "make b"]),
+        ("`make a`, `make b` and `make c` pass", ["make a", "make b", "make c"]),
+        ("confirmed by `make a`, and `b.py` is unchanged", ["make a"]),
+        ("`make a` passes the new tests on CI", ["make a"]),
+        ("\n- `export --json` passes the flag to the writer\n- `parse(x, y)` passes\n- `def foo(x): ...`", []),
+        ("\n- `$ make a`\n```bash\n$ make b\nok\n```", ["make a", "make b"]),
+        ("\n**Done wen:** `make a` passes", ["make a"]),
     ],
 )
 def test_code_is_a_command_only_where_the_plan_says_so(criterion, commands):
@@ -232,3 +240,8 @@ def test_dependencies_in_a_column_and_qa_rows_as_bullets():
     table = "| Phase | Depends on | Status |\n|-|-|-|\n| P1 | | Done |\n| P2 | none | Pending |\n"
     second = read(f"{table}\n## P1\n## P2\n**QA:**\n- It waves\n- It smiles\n").plan.phases[1]
     assert (second.depends_on, second.qa) == ([], {"P2-Q1": "It waves", "P2-Q2": "It smiles"})
+
+
+def test_the_manuals_example_is_a_plan():
+    example = re.search(r"(?s)```markdown\n(.*?)```", (Path(__file__).parents[2] / "docs/phases.md").read_text())[1]
+    assert read(example).plan.commands == ["grep -q -- --json README.md"]

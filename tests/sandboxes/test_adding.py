@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import socket
 from pathlib import Path
@@ -184,3 +185,12 @@ def test_the_list_leaves_out_folders_only_in_a_narrow_terminal(repo, terminal):
     terminal.tmux("resize-window", "-x", 50)
     terminal.type("toprope sandbox list")
     assert "FOLDER" not in terminal.wait_for(str(port))
+
+
+def test_copy_takes_braces_and_a_leading_slash_and_a_bad_entry_blocks_no_removal(repo):
+    repo.sh("printf '.env\n*.pem\n' > .git/info/exclude; touch .env a.pem")
+    repo.configure(sandbox={"copy": ["/.env", "*.{pem,key}"]})
+    assert {".env", "a.pem"} <= set(os.listdir(repo.toprope("sandbox", "add", "good").stdout.strip()))
+    repo.configure(sandbox={"copy": ["../elsewhere"]})
+    assert "inside the repository" in repo.toprope("sandbox", "add", "bad", expect=1).stderr
+    repo.toprope("sandbox", "remove", "bad")

@@ -86,6 +86,7 @@ def test_bash_completes_commands_options_runs_and_files(repo, terminal):
         "toprope work not": "toprope work notes.txt",
         "toprope work branch:c": "toprope work branch:current",
         "toprope ship mode:auto merge:": "toprope ship mode:auto merge:o",
+        "toprope work --harness=co": "toprope work --harness=codex",
         "toprope s rm ": "toprope s rm topic",
         "toprope task start ": "toprope task start 1",
         "toprope workflow run rev": "toprope workflow run review-changes",
@@ -108,10 +109,14 @@ def test_zsh_completes(repo, terminal):
     terminal.press("C-u")
     terminal.tmux("send-keys", "-l", "toprope work branch:c\t")
     terminal.wait_for("toprope work branch:current")
+    terminal.tmux("send-keys", "-l", " --effort=h\t")
+    terminal.wait_for("--effort=high")
 
 
-def test_fish_completes_with_whole_descriptions(user):
+def test_fish_completes_with_whole_descriptions(repo):
     if not shutil.which("fish"):
         pytest.skip("fish is not installed")
-    offered = user.run("fish", "-Nc", "toprope completion fish | source; complete -C 'toprope lf'").stdout
+    offered = repo.run("fish", "-Nc", "toprope completion fish | source; complete -C 'toprope lf'").stdout
     assert offered.startswith("lfg\tBuild every phase, each with")
+    repo.toprope("sandbox", "add", "topic")
+    assert "topic" in repo.run("fish", "-Nc", "toprope completion fish | source; complete -C 'toprope s rm '").stdout

@@ -151,3 +151,22 @@ def test_a_missing_command_can_be_waived(repo):
     repo.work(expect=4)
     assert "not installed here" in shown(repo.drive("waive", "not installed here", expect=3))
     assert list(repo.approve()["result"]["commits"][0]["waivers"].values()) == ["not installed here"]
+
+
+def test_paths_take_the_globs_that_people_write(repo):
+    run = ["**/*.{js,ts}", "/web/**", "!docs/**", "web/[id]/**", "*.py, *.js", "./web/"]
+    skipped = [["web/**", "!**/*.js"], "!web", "*.{py,ts}", "we"]
+    repo.configure(checks=[{"run": f"true {n}", "paths": paths} for n, paths in enumerate(run + skipped)])
+    repo.agent("builder", "mkdir -p 'web/[id]'; echo x > 'web/[id]/page.js'")
+    statuses = [check["status"] for check in repo.work("--quick")["gate"]["checks"]]
+    assert statuses == ["passed"] * len(run) + ["skipped"] * len(skipped)
+
+
+def test_a_workspaces_paths_match_from_inside_one_of_its_repositories(repo):
+    repo.write("../.toprope/config.yaml", "git: {repo: workspace}\nchecks: [{run: 'false', paths: ['repo/**']}]")
+    assert repo.work("--quick", "--trust", expect=4)["gate"]["kind"] == "checks"
+
+
+def test_any_line_of_a_check_can_fail_it(repo):
+    repo.configure(checks=["false\necho linted\n"])
+    assert repo.work("--quick", expect=4)["gate"]["kind"] == "checks"

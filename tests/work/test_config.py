@@ -113,3 +113,23 @@ def test_doctor(repo):
     assert "a run will ask about: check: true" in repo.toprope("doctor").stdout
     repo.write(CONFIG, "checks: [no-such-linter]")
     assert "command not found" in repo.toprope("doctor", expect=1).stdout
+
+
+@pytest.mark.parametrize("line", ["  - echo foo: bar", "  - [ -f app.txt ]", "  - ! grep -q TODO app.txt"])
+def test_a_check_that_needs_quotes_is_told_so_with_its_line(repo, line):
+    repo.write(".toprope/config.yaml", f"checks:\n  - 'true'\n{line}\n")
+    refusal = repo.work(expect=2)
+    assert "config.yaml:3:" in refusal["error"] and "in quotes" in refusal["hint"]
+
+
+def test_what_looks_like_a_number_or_nothing_stays_as_typed(repo):
+    repo.write(".toprope/config.yaml", "roles: {builder: {model: 5.10}}\naccess: {write: [~]}")
+    said = repo.toprope("doctor").stdout
+    assert "scripted:5.10" in said and "write to ~" in said
+
+
+def test_the_doctor_names_what_does_not_fit(repo):
+    repo.write(".toprope/config.yaml", "git: {repo: orgin}\nharness: {command: nothere}")
+    repo.write(".toprope/pack.yaml", "pack:\n  knowledge: Ticket #12 says cents")
+    said = repo.toprope("doctor", expect=1).stdout
+    assert all(text in said for text in ("orgin", "nothere: command not found", "pack.yaml:2: to YAML, this text ends"))

@@ -10,6 +10,7 @@ from toprope.base.text import closest
 from toprope.base.yaml import Document, Location
 
 _SWITCHES = {"yes": True, "on": True, "true": True, "no": False, "off": False, "false": False}
+_QUOTE = "Put the whole value in quotes."
 _SHAPES: dict[type, type | tuple[type, ...]] = {
     inspect.StructType: dict,
     inspect.DictType: dict,
@@ -25,6 +26,10 @@ def conform(document: Document, struct: type) -> dict[str, Any]:
 
 def _fit(document: Document, value: Any, wanted: inspect.Type, location: Location) -> Any:
     match wanted:
+        case inspect.Metadata():
+            if wanted.extra and document.is_cut_short(location):
+                raise document.error(location, "to YAML, this text ends at ` #`.", _QUOTE)
+            return _fit(document, value, wanted.type, location)
         case inspect.UnionType():
             shaped = [option for option in wanted.types if isinstance(value, _SHAPES.get(type(option), ()))]
             return _fit(document, value, (shaped or wanted.types)[0], location)
@@ -35,13 +40,23 @@ def _fit(document: Document, value: Any, wanted: inspect.Type, location: Locatio
             return {k: _fit(document, v, wanted.value_type, (*location, k)) for k, v in entries if v is not None}
         case inspect.ListType():
             items = enumerate(value if isinstance(value, list) else [value])
-            return [_fit(document, item, wanted.item_type, (*location, n)) for n, item in items if item is not None]
+            given = (((*location, n) if isinstance(value, list) else location, item) for n, item in items)
+            # To YAML, a lone `~` is nothing.
+            return [
+                _fit(document, item, wanted.item_type, at)
+                for at, item in given
+                if item is not None or document.written(at) == "~"
+            ]
         case inspect.LiteralType():
             return _choose(document, str(value), [str(option) for option in wanted.values], location)
         case inspect.BoolType():
             return _SWITCHES[_choose(document, str(value), _SWITCHES, location)]
         case inspect.StrType() if isinstance(value, bool):
             return str(value).lower()
+        case inspect.StrType() if isinstance(value, list | dict):
+            raise document.error(location, f"{_name(location)} should be text.", _QUOTE)
+        case inspect.StrType() if not isinstance(value, str):
+            return document.written(location)
     return value
 
 
@@ -50,6 +65,8 @@ def _fit_struct(document: Document, given: dict[str, Any], wanted: inspect.Struc
     fitted: dict[str, Any] = {}
     spellings: dict[str, str] = {}
     for key, value in given.items():
+        if " " in key.strip() and not closest(key.replace(" ", "_").lower(), fields):
+            raise document.error((*location, key), f"to YAML, `{key}` is a key.", _QUOTE)
         name = _choose(document, key, fields, (*location, key), noun="key")
         if name in spellings:
             raise document.error((*location, key), f"`{key}` and `{spellings[name]}` are the same key.")

@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from errno import ENOENT
 from pathlib import Path
 from typing import BinaryIO
 
@@ -145,7 +146,8 @@ def _start(
                 start_new_session=True,
             )
         except OSError as error:
-            raise TopropeError(f"Cannot start {arguments[0]} in {directory}: {error.strerror}.") from None
+            why = "it was not found" if error.filename == arguments[0] and error.errno == ENOENT else error.strerror
+            raise TopropeError(f"Cannot start {arguments[0]} in {directory}: {why}.") from None
 
 
 def _output(child: "subprocess.Popen[bytes]", deadline: float) -> Iterator[tuple[bool, bytes]]:

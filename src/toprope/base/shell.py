@@ -16,6 +16,11 @@ def with_parameters(line: str, parameters: Mapping[str, str]) -> str:
     return line
 
 
+def failing_early(script: str) -> str:
+    """Of several lines, any one that fails decides, as in CI."""
+    return f"set -e\n{script}" if "\n" in script.strip() else script
+
+
 def first_program(line: str) -> str | None:
     """The program that a line starts with, where that can be told without running it."""
     try:

@@ -14,6 +14,10 @@ from toprope.cli.output import json_option, print_json
 
 class Offers(ShellComplete):
     def get_completions(self, args: list[str], incomplete: str) -> list[CompletionItem]:
+        option, equals, value = incomplete.partition("=")
+        if equals and option.startswith("--"):
+            values = (item for item in self.get_completions([*args, option], value) if item.type == "plain")
+            return [CompletionItem(f"{option}={item.value}", help=item.help) for item in values]
         if tokens := self.tokens_for(args, incomplete):
             return [CompletionItem(token) for token in tokens]
         if (known := super().get_completions(args, incomplete)) or not args or incomplete.startswith("-"):
@@ -34,6 +38,11 @@ class Offers(ShellComplete):
 
 
 class Bash(Offers, shell_completion.BashComplete):
+    def get_completion_args(self) -> tuple[list[str], str]:
+        """Bash makes a word of the `=` after an option."""
+        args, incomplete = super().get_completion_args()
+        return [word for word in args if word != "="], "" if incomplete == "=" else incomplete
+
     def tokens_for(self, args: list[str], incomplete: str) -> list[str]:
         """Bash makes a word of the colon, and replaces only what follows it."""
         pieces = [*args, incomplete][-2 if incomplete == ":" else -3 :]

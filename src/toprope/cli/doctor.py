@@ -18,8 +18,10 @@ from toprope.engine.launch import Launch
 from toprope.flows.changes.checks import missing_programs
 from toprope.harness.job import Agent
 from toprope.harness.registry import BUILT_IN, harness_for, require_installed
+from toprope.project.config import Check
 from toprope.project.consent import Consents
-from toprope.project.loading import load_project
+from toprope.project.drift import drift
+from toprope.project.loading import Project, load_project
 from toprope.project.topology import workspace_at
 from toprope.vcs.git import user_environment
 
@@ -90,14 +92,29 @@ def _project() -> Iterator[Diagnosis]:
     yield Diagnosis("config", "ok", project.file or "none in this project, so the defaults apply")
     if unused := project.config.unused_keys():
         yield Diagnosis("config", "note", f"not used: {', '.join(unused)}")
-    for check in project.checks:
-        missing = missing_programs([check], Path(project.root), user_environment())
-        yield Diagnosis("check", "problem" if missing else "ok", check.run + (": command not found" if missing else ""))
-    if not project.checks:
-        yield Diagnosis("check", "note", "none detected; set `checks` in .toprope/config.yaml")
+    yield from (Diagnosis("config", "note", line) for line in drift(project, workspace.root))
+    yield from (Diagnosis("pack", "ok", f"{pack.name}, in {pack.file}") for pack in project.packs)
+    yield from _checks(project)
     if untrusted := Consents(workspace.identity, "command").missing(project.commands):
         yield Diagnosis("trust", "note", f"a run will ask about: {'; '.join(untrusted)}")
     launch = Launch({}, str(Path.cwd()), project, writes=False)
     for role in dict.fromkeys(("builder", *project.config.roles)):
         require_installed(agent := launch.agent_for(role))
-        yield Diagnosis(role, "ok", ":".join(filter(None, [agent.harness, agent.model])))
+        if agent.command and _is_missing(agent.command, project):
+            yield Diagnosis(role, "problem", f"{agent.command}: command not found")
+        else:
+            yield Diagnosis(role, "ok", ":".join(filter(None, [agent.harness, agent.model])))
+
+
+def _checks(project: Project) -> Iterator[Diagnosis]:
+    for check in project.checks:
+        if _is_missing(check.run, project):
+            yield Diagnosis("check", "note" if check.paths else "problem", f"{check.run}: command not found")
+        else:
+            yield Diagnosis("check", "ok", check.run)
+    if project.config.checks is None and not project.checks:
+        yield Diagnosis("check", "note", "none detected; set `checks` in .toprope/config.yaml")
+
+
+def _is_missing(command: str, project: Project) -> bool:
+    return bool(missing_programs([Check(run=command)], Path(project.root), user_environment()))

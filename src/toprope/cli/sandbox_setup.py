@@ -22,7 +22,9 @@ def set_up(found: Sandbox, trust: bool) -> None:
     try:
         preparing.prepare(found, project, PlainProgress())
     except TopropeError as error:
-        raise TopropeError(error.message, f"The worktree is kept. To try again: {again}") from None
+        raise TopropeError(
+            error.message, f"The worktree is kept, and reads {project.file}. To try again: {again}"
+        ) from None
 
 
 def trusted(needed: list[str], folder: Path, project: Project, trust: bool) -> bool:

@@ -103,7 +103,7 @@ def persist(words: tuple[str, ...], last: bool, as_json: bool) -> None:
 @click.command(epilog='Example: toprope handoff "The retry test is flaky"')
 @click.argument("words", metavar="[RUN] [NOTES]", nargs=-1)
 @file_option
-@click.option("--last", is_flag=True, help="The run that this checkout is at. This is the default.")
+@click.option("--last", is_flag=True, help="This checkout's latest run, even with notes and after it has ended.")
 @json_option
 def handoff(words: tuple[str, ...], file: str | None, last: bool, as_json: bool) -> None:
     """Write a brief for a fresh session, and the command that continues from it."""
@@ -111,7 +111,10 @@ def handoff(words: tuple[str, ...], file: str | None, last: bool, as_json: bool)
 
     name, rest = _split_run(words)
     notes = given_text(rest, file)
-    if notes and not (name or last or any(run.state in UNFINISHED for run in runs_here(Path.cwd()))):
+    here = runs_here(Path.cwd())
+    if notes and not (name or last or any(run.state in UNFINISHED for run in here)):
+        for ended in here:
+            echo(f"Run {ended.id} ({ended.title}) has ended, and is left out. --last takes it in.", err=True)
         outcome = hand_off_notes(Path.cwd(), notes)
     else:
         outcome = hand_off_run(as_it_stands(find_run(name, Path.cwd())), notes)

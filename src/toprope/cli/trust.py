@@ -32,5 +32,7 @@ def trust(only_list: bool, revoke: bool, as_json: bool) -> None:
         return
     for command in dict.fromkeys([*commands, *consents.given()]):
         echo(f"{'not trusted' if command in untrusted else 'trusted':<12} {hanging(command, 13)}")
-    if not commands:
-        echo("This repository's config asks to run nothing.")
+    if revoke:
+        echo("All trust in this repository is withdrawn.")
+    elif not (commands or consents.given()):
+        echo("This repository's config asks to run nothing. A workflow is asked about when it is first run.")

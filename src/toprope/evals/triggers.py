@@ -1,15 +1,16 @@
 """Cases that ask only whether the harness loads the skill."""
 
 from pathlib import Path
+from typing import Annotated
 
-from msgspec import Struct, convert
+from msgspec import Meta, Struct, convert
 
 from toprope.base.conform import conform
 from toprope.base.errors import UsageError
 from toprope.base.text import read_text
 from toprope.base.yaml import Document
 from toprope.evals.records import CheckResult
-from toprope.project.config import Text
+from toprope.project.config import Prose
 from toprope.skills.cases import Case, Check
 from toprope.skills.validation import Skill
 
@@ -20,8 +21,8 @@ TRIALS, SECONDS = 3, 120
 
 
 class Prompts(Struct):
-    should: list[Text] = []
-    should_not: list[Text] = []
+    should: list[Annotated[Prose, Meta(pattern=r"\S")]] = []
+    should_not: list[Annotated[Prose, Meta(pattern=r"\S")]] = []
 
 
 def trigger_cases(skill: Skill, file: Path | None = None) -> list[Case]:
@@ -42,11 +43,7 @@ def trigger_cases(skill: Skill, file: Path | None = None) -> list[Case]:
 
 def _read(file: Path) -> Prompts:
     document = Document(read_text(file), str(file))
-    prompts = convert(conform(document, Prompts), Prompts)
-    places = ((key, n) for key in document.data or () for n in range(len(prompts.should + prompts.should_not)))
-    for place in filter(document.is_cut_short, places):
-        raise document.error(place, "to YAML, this prompt ends at ` #`.", "Put it in quotes.")
-    return prompts
+    return convert(conform(document, Prompts), Prompts)
 
 
 def grade_trigger(case: Case, loaded: bool) -> CheckResult:

@@ -2,6 +2,7 @@
 
 import shlex
 from functools import partial
+from os.path import relpath
 
 from toprope.base.paths import path_from
 from toprope.base.text import plural
@@ -40,7 +41,7 @@ def plan(
         keep(context, text, path)
         pick = _pick(context, f"Wrote {path}. Pick one:", onward)
     if pick == STOP:
-        name = shlex.quote(path or context.run.id)
+        name = shlex.quote(relpath(context.workspace.root / path, context.launch.directory) if path else context.run.id)
         others = "In place of `work`, `lfg` goes on to ship, and `implement` has no gate."
         hint = f"Build it with: toprope work {name}\n{others}"
         return Outcome(hint, {"plan": approved, "path": path})

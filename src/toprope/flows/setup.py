@@ -5,7 +5,6 @@ from functools import reduce
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from toprope.engine.context import Context
 from toprope.engine.gates import Choices, Gate, Outcome, Section
@@ -17,8 +16,8 @@ from toprope.flows.planning.pages import Page, page_sections, read_page, write_p
 from toprope.harness.prompts import paragraphs
 from toprope.project.config_text import HEADER, is_set, with_setting
 from toprope.project.consent import Consents
-from toprope.project.drift import drift
-from toprope.project.loading import CONFIG_NAMES, NONE, WORKSPACE, Project, load_project, project_from
+from toprope.project.drift import drift, is_shared, own_root
+from toprope.project.loading import CONFIG_NAMES, Project, load_project, project_from
 from toprope.project.survey import Setting, survey
 from toprope.vcs.git import user_environment
 from toprope.vcs.repository import Repository
@@ -49,7 +48,7 @@ def setup(context: Context, scope: ScopeName | None = None, subagents: bool = Fa
 def check_setup(directory: Path) -> tuple[Project, list[str]]:
     """Reads only."""
     project = load_project(directory, checkout := _checkout(directory))
-    found = _drift(replace(project, root=str(checkout)) if _is_shared(project, checkout) else project)
+    found = _drift(project, checkout)
     skipped = [
         line for scope in scopes(checkout).values() if locked(scope) for line in Install(scope).changes().skipped
     ]
@@ -78,8 +77,7 @@ def _propose(context: Context) -> Proposal:
     directory = Path(context.launch.directory)
     checkout = _checkout(directory)
     project = load_project(directory, checkout)
-    shared = _is_shared(project, checkout)
-    root = checkout if shared else Path(project.root)
+    shared, root = is_shared(project, checkout), own_root(project, checkout)
     path = os.path.relpath(project.file, root) if project.file and not shared else CONFIG_NAMES[0]
     before = text = read_page(root, path)
     for setting in survey(root):
@@ -88,12 +86,7 @@ def _propose(context: Context) -> Proposal:
     proposed = project_from(root / path, text or "", checkout)
     untrusted = Consents(context.workspace.identity, "command").missing(proposed.commands)
     shadowed = [f"Here, it takes the place of {project.file}."] * shared
-    return Proposal(str(root), Page(path, before, text or ""), untrusted, [*shadowed, *_drift(proposed)])
-
-
-def _is_shared(project: Project, checkout: Path) -> bool:
-    """A config further up belongs to other projects too, unless it makes them one."""
-    return not Path(project.root).is_relative_to(checkout) and project.config.git.repo not in (WORKSPACE, NONE)
+    return Proposal(str(root), Page(path, before, text or ""), untrusted, [*shadowed, *_drift(proposed, checkout)])
 
 
 def _adds_nothing(project: Project, setting: Setting) -> bool:
@@ -106,11 +99,11 @@ def _checkout(directory: Path) -> Path:
     return repository.root if (repository := Repository.find(directory)) else directory
 
 
-def _drift(project: Project) -> list[str]:
-    root = Path(project.root)
-    missing = missing_programs(project.checks, root, user_environment())
+def _drift(project: Project, checkout: Path) -> list[str]:
+    root = own_root(project, checkout)
+    missing = missing_programs([check for check in project.checks if not check.paths], root, user_environment())
     lines = [f"The check `{command}` needs {program}, which was not found." for command, program in missing.items()]
-    return [*drift(project, survey(root)), *lines]
+    return [*drift(project, checkout), *lines]
 
 
 def _gate(proposal: Proposal, pages: list[Page]) -> Gate:

@@ -4,6 +4,7 @@ from importlib import import_module
 from shutil import which
 
 from toprope.base.errors import UsageError
+from toprope.base.text import closest
 from toprope.harness.cli import Harness
 from toprope.harness.job import Agent
 
@@ -21,7 +22,10 @@ def parse_agent(text: str, offered: tuple[str, ...] = (*BUILT_IN, "host")) -> Ag
     """Reads `NAME` or `NAME:MODEL`. After a mistake, the `offered` names are suggested."""
     name, _, model = (part.strip() for part in text.partition(":"))
     if name.lower() not in (*BUILT_IN, "host"):
-        raise UsageError(f"Unknown harness `{name}`.", f"Use one of {', '.join(offered)}, or a custom `command`.")
+        guess = f"Did you mean `{nearest}`? " if (nearest := closest(name.lower(), offered)) else ""
+        raise UsageError(
+            f"Unknown harness `{name}`.", f"{guess}Use one of {', '.join(offered)}, or a custom `command`."
+        )
     return Agent(name.lower(), model or None)
 
 

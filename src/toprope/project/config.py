@@ -6,6 +6,8 @@ from msgspec import Meta, Struct, field
 
 Positive = Annotated[float, Meta(gt=0, le=1e6)]
 Text = Annotated[str, Meta(pattern=r"\S")]
+Prose = Annotated[str, Meta(extra={"prose": True})]
+"""Text in which ` #12` is not meant as a comment."""
 Effort = Literal["minimal", "low", "medium", "high", "xhigh", "max"]
 
 ROLE_NAMES = (

@@ -5,16 +5,27 @@ from pathlib import Path
 
 from toprope.base.shell import first_program
 from toprope.project.config import Config
-from toprope.project.loading import Project
-from toprope.project.survey import Setting, branches_on, nested_repositories
+from toprope.project.loading import CONFIG_NAMES, NONE, WORKSPACE, Project
+from toprope.project.survey import branches_on, nested_repositories, survey
 from toprope.vcs.repository import Repository
 
 _WRAPPERS = ("make", "just", "task", "tox", "nox", "sh", "bash")
 
 
-def drift(project: Project, found: list[Setting]) -> list[str]:
-    """`found` is what a survey gives now. A value that is merely the user's choice is no drift."""
-    root, config, seen = Path(project.root), project.config, {setting.name: setting.value for setting in found}
+def is_shared(project: Project, checkout: Path) -> bool:
+    """A config further up belongs to other projects too, unless it makes them one."""
+    return not Path(project.root).is_relative_to(checkout) and project.config.git.repo not in (WORKSPACE, NONE)
+
+
+def own_root(project: Project, checkout: Path) -> Path:
+    return checkout if is_shared(project, checkout) else Path(project.root)
+
+
+def drift(project: Project, checkout: Path) -> list[str]:
+    """A value that is merely the user's choice is no drift."""
+    root, config = own_root(project, checkout), project.config
+    seen = {setting.name: setting.value for setting in survey(root)}
+    present = [name for name in CONFIG_NAMES if (root / name).is_file()]
     return [
         *_git(root, config, seen["git.repo"], seen.get("git.base_map", {})),
         *_checks(project, seen.get("checks", [])),
@@ -24,6 +35,7 @@ def drift(project: Project, found: list[Setting]) -> list[str]:
             if not (root / (path := getattr(config.artifacts, key))).exists()
             and (root / (other := seen[f"artifacts.{key}"])).exists()
         ),
+        *(f"{name} is not read, since {first} is." for first in present[:1] for name in present[1:]),
         *project.problems,
     ]
 

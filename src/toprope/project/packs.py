@@ -11,6 +11,7 @@ from msgspec import Struct, convert, field
 from toprope.base import process
 from toprope.base.errors import TopropeError
 from toprope.base.text import last_lines, read_text
+from toprope.project.config import Prose
 from toprope.project.pack_files import repository_pack_files, user_pack_files
 from toprope.vcs.git import user_environment
 
@@ -19,7 +20,7 @@ MAX_OUTPUT_BYTES = 24_000
 
 
 class _Layer(Struct, rename="camel"):
-    knowledge: str = ""
+    knowledge: Prose = ""
     code_style_rules: str = ""
     architecture_rules: str = ""
     reviewers: list[str] = []
@@ -38,7 +39,7 @@ class _Layers(_Layer):
 class _File(Struct, rename="camel"):
     name: str = ""
     detect: str = ""
-    session_instructions: str = ""
+    session_instructions: Prose = ""
     pack: _Layers = field(default_factory=_Layers)
 
 
@@ -68,7 +69,9 @@ class Pack(Struct):
 
     def failure(self, line: str, done: process.Finished) -> str:
         how = f"took over {COMMAND_SECONDS} seconds" if done.timed_out else f"exited {done.exit_code}"
-        return " ".join([f"In the pack {self.file}, `{line}` {how}.", *last_lines(done.stderr, 1)])
+        return " ".join(
+            [f"In the pack {self.file}, `{line}` {how}, in {_base(Path(self.file))}.", *last_lines(done.stderr, 1)]
+        )
 
 
 def read_packs(root: Path) -> tuple[list[Pack], list[str]]:

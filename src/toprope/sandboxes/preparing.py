@@ -3,12 +3,15 @@
 import os
 import shutil
 import sys
+from itertools import filterfalse
 from pathlib import Path
 from typing import Literal
 
 from toprope.base import process
 from toprope.base.errors import TopropeError
+from toprope.base.globs import alternatives
 from toprope.base.locks import slot
+from toprope.base.shell import failing_early
 from toprope.base.text import digest, last_lines, one_line, uncoloured
 from toprope.engine.progress import Progress
 from toprope.project.loading import Project, load_project
@@ -40,26 +43,35 @@ def prepare(sandbox: Sandbox, project: Project, progress: Progress) -> None:
 
 
 def copy_files(sandbox: Sandbox, project: Project) -> None:
+    if outside := next(filter(_leads_out, _copy_patterns(sandbox, project)), None):
+        raise TopropeError(f"`sandbox.copy` in {project.file} takes paths inside the repository, not `{outside}`.")
     for path in matching(Path(sandbox.repository), sandbox, project):
         _copy_missing(Path(sandbox.repository, path), sandbox.folder / path, sandbox.folder)
 
 
 def matching(root: Path, sandbox: Sandbox, project: Project) -> list[Path]:
     """What `sandbox.copy` names in a checkout, from its root."""
-    found = []
-    for pattern in project.config.sandbox.copy:
-        plain = os.path.normpath(_config_folder(sandbox, project) / pattern)
-        if plain == "." or plain.startswith(("/", "../")) or plain == "..":
-            raise TopropeError(f"`sandbox.copy` takes paths inside the repository, and `{pattern}` is not one.")
-        found += [path.relative_to(root) for path in root.glob(plain)]
+    patterns = filterfalse(_leads_out, _copy_patterns(sandbox, project))
+    found = (path.relative_to(root) for pattern in patterns for path in root.glob(pattern))
     return [path for path in found if ".git" not in path.parts]
+
+
+def _copy_patterns(sandbox: Sandbox, project: Project) -> list[str]:
+    """`/.env` is the project's own, as in a .gitignore. `/etc/hosts` is left as it is, to be refused."""
+    folder, given = _config_folder(sandbox, project), project.config.sandbox.copy
+    spelled = ([one] if one[:1] == "/" and os.path.exists(one) else alternatives(one) for one in given)
+    return [os.path.normpath(folder / pattern) for patterns in spelled for pattern in patterns]
+
+
+def _leads_out(pattern: str) -> bool:
+    return pattern in (".", "..") or pattern.startswith(("/", "../"))
 
 
 def run_commands(sandbox: Sandbox, project: Project, stage: Stage, progress: Progress) -> None:
     folder, env = sandbox.folder / _config_folder(sandbox, project), user_environment() | sandbox.variables
     for command in getattr(project.config.sandbox, stage):
         with progress.activity(one_line(command, 40)) as activity:
-            done = process.run(command, folder, env=env, timeout=60 * COMMAND_MINUTES, merge_output=True)
+            done = process.run(failing_early(command), folder, env=env, timeout=60 * COMMAND_MINUTES, merge_output=True)
             activity.result, activity.ok = "timed out" if done.timed_out else f"exit {done.exit_code}", done.ok
         if not done.ok:
             output = last_lines(uncoloured(done.stdout), 15)

@@ -50,7 +50,7 @@ class Repository:
             return repository
         raise UsageError(
             f"{directory} is not in a git repository.",
-            "Go to one, or start one with `git init`. Or set `git: {repo: none}` in .toprope/config.yaml.",
+            "Go to one, or start one with `git init`. For several repositories, or no git, run `toprope setup`.",
         )
 
     def position(self) -> tuple[str | None, str | None]:

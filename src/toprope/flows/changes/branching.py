@@ -137,11 +137,11 @@ def _cut(repository: Repository, name: str, settings: GitSettings) -> str:
     if name in repository.branches():
         repository.git("switch", "--quiet", name)
         return f"Working on {name}."
-    why_not = ""
-    if head and branch and settings.repo in repository.remotes():
-        base = base_to_cut(repository, name, settings) or branch
-        if not (why_not := _cut_from_remote(repository, name, settings.repo, base)):
-            return f"Cut {name} from {settings.repo}/{base}."
+    why_not, remote = "", settings.repo if settings.repo in repository.remotes() else None
+    base = base_to_cut(repository, name, settings) or branch
+    if head and branch and base and (remote or (settings.base_map and base != branch)):
+        if not (why_not := _cut_from_base(repository, name, remote, base)):
+            return f"Cut {name} from {f'{remote}/' if remote else ''}{base}."
         if not _is_on_base(repository, settings) and has_merged(repository, settings):
             hint = f"Switch to an up-to-date {base}, then resume."
             raise TopropeError(f"{why_not}, and {branch} has been merged, so {name} cannot be cut from either.", hint)
@@ -151,18 +151,19 @@ def _cut(repository: Repository, name: str, settings: GitSettings) -> str:
     return f"{why_not}, so {name} is cut from HEAD." if why_not else f"Cut {name} from {branch or 'HEAD'}."
 
 
-def _cut_from_remote(repository: Repository, name: str, remote: str, base: str) -> str:
+def _cut_from_base(repository: Repository, name: str, remote: str | None, base: str) -> str:
     """Says why not, if it cannot be done."""
+    local, start = repository.resolve(f"refs/heads/{base}"), f"{remote}/{base}" if remote else base
     try:
-        tip = repository.fetch(remote, base)
+        tip = repository.fetch(remote, base) if remote else local
     except GitError as error:
         return error.message
-    if (local := repository.resolve(f"refs/heads/{base}")) and not repository.contains(tip, local):
-        return f"Your {base} is ahead of {remote}/{base}"
+    if not tip:
+        return f"There is no branch {base}"
+    if local and not repository.contains(tip, local):
+        return f"Your {base} is ahead of {start}"
     done = repository.git.attempt("switch", "--quiet", "--no-track", "--no-overwrite-ignore", "--create", name, tip)
-    if repository.position()[1] != name:
-        overlap = "overwritten" in complaint(done)
-        return (
-            f"Your uncommitted files overlap {remote}/{base}" if overlap else f"Git would not switch to {remote}/{base}"
-        )
-    return ""
+    if repository.position()[1] == name:
+        return ""
+    overlap = "overwritten" in complaint(done)
+    return f"Your uncommitted files overlap {start}" if overlap else f"Git would not switch to {start}"

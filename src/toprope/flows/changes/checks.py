@@ -2,12 +2,11 @@
 
 import re
 from contextlib import nullcontext
-from fnmatch import fnmatchcase
 from pathlib import Path
 
-from toprope.base import process
+from toprope.base import globs, process
 from toprope.base.locks import slot
-from toprope.base.shell import first_program, listing_missing, with_parameters
+from toprope.base.shell import failing_early, first_program, listing_missing, with_parameters
 from toprope.base.text import digest, one_line, uncoloured
 from toprope.engine.context import Context
 from toprope.flows.changes.change import CheckResult
@@ -53,7 +52,7 @@ def run_check_aside(context: Context, check: Check, snapshots: Snapshots, snapsh
 
 def missing_programs(checks: list[Check], directory: Path, env: dict[str, str]) -> dict[str, str]:
     """The program that each check starts with, where the shell cannot find it."""
-    programs = {check.run: program for check in checks if not check.paths and (program := first_program(check.run))}
+    programs = {check.run: program for check in checks if (program := first_program(check.run))}
     if not programs:
         return {}
     absent = process.run(listing_missing(programs.values()), directory, env=env).stdout.split()
@@ -67,15 +66,18 @@ def _files(context: Context, check: Check, snapshots: Snapshots) -> list[str] | 
     root = context.project_root
     changed = [context.workspace.root / path for path in context.workspace.paths(snapshots.base, snapshots.candidate)]
     relative = [str(path.relative_to(root)) for path in changed if path.is_relative_to(root)]
-    matching = [path for path in relative if not check.paths or any(_matches(path, glob) for glob in check.paths)]
+    matching = _named_by(check.paths, relative, context) if check.paths else relative
     existing = [f"./{path}" if path.startswith("-") else path for path in matching if (root / path).exists()]
     return existing if (existing if "{files}" in check.run else matching) else None
 
 
-def _matches(path: str, glob: str) -> bool:
-    glob = glob.removeprefix("./").rstrip("/")
-    spellings = (glob, f"{glob}/*", re.sub(r"\*\*/", "", glob))
-    return any(fnmatchcase(path, spelling) for spelling in spellings)
+def _named_by(patterns: list[str], paths: list[str], context: Context) -> list[str]:
+    """A config above the checkout, such as a workspace's, names its files through the checkout's folder."""
+    file, repository, prefix = context.launch.project.file, context.workspace.versioned.get(""), ""
+    if file and repository and (above := Path(file).parent.parent) in repository.common_dir.parent.parents:
+        prefix = f"{repository.common_dir.parent.relative_to(above)}/"
+    named = {*globs.matching(paths, patterns), *globs.matching([prefix + path for path in paths], patterns)}
+    return [path for path in paths if path in named or prefix + path in named]
 
 
 def _was_not_found(done: process.Finished) -> bool:
@@ -95,7 +97,7 @@ def _execute(
     command = [
         "/bin/sh",
         "-c",
-        with_parameters(check.run, {"files": '"$@"'}),
+        with_parameters(failing_early(check.run), {"files": '"$@"'}),
         "sh",
         *(files * ("{files}" in check.run)),
     ]

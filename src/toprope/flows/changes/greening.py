@@ -22,8 +22,9 @@ def prepare_checks(context: Context) -> dict[str, str]:
     checks, waivers = context.launch.project.checks, {}
     if not checks:
         return {}
+    unconditional = [check for check in checks if not check.paths]
     while missing := context.step(
-        "programs", lambda: missing_programs(checks, context.project_root, context.env), dict
+        "programs", lambda: missing_programs(unconditional, context.project_root, context.env), dict
     ):
         lines = [f"`{command}` needs {program}" for command, program in missing.items()]
         choices: Choices = {"resume": "look again, once installed", "waive": "go on without"}

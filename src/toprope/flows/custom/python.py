@@ -64,8 +64,13 @@ def _entry(module: ModuleType, file: Path) -> Callable[..., object]:
     candidates = (getattr(module, spelling, None) for spelling in (name, name.lower(), "workflow"))
     if not (function := next(filter(inspect.isfunction, candidates), None)):
         raise TopropeError(f"it defines no function `{name}` or `workflow`.", "Write `def workflow(context):`.")
-    if inspect.iscoroutinefunction(function):
-        raise TopropeError(f"`{function.__name__}` is async.", "Write a plain function; `context.parallel` runs many.")
+    if any(
+        is_a(function)
+        for is_a in (inspect.iscoroutinefunction, inspect.isgeneratorfunction, inspect.isasyncgenfunction)
+    ):
+        raise TopropeError(
+            f"`{function.__name__}` is async, or yields.", "Write a plain function; `context.parallel` runs many."
+        )
     return function
 
 
@@ -75,6 +80,7 @@ def _arguments(function: Callable[..., object], given: Any) -> dict[str, Any]:
     names = ", ".join(list(signature.parameters)[1:]) or "nothing"
     advice = f"`{function.__name__}` takes the context, and from --input: {names}."
     try:
+        signature.bind_partial(None, **given)  # A mistyped name says more than the one that is missing.
         signature.bind(None, **given)
     except TypeError as error:
         problem = error if isinstance(given, dict) else "it is not a JSON object"
@@ -83,10 +89,15 @@ def _arguments(function: Callable[..., object], given: Any) -> dict[str, Any]:
     fitted = {}
     for name, value in given.items():
         try:
-            fitted[name] = convert(value, types.get(name, Any), strict=False)
+            fitted[name] = convert(value, types.get(name, Any), strict=False, dec_hook=_constructed)
         except ValidationError as error:
             raise UsageError(f"The input `{name}` does not fit: {error}.", advice) from None
     return fitted
+
+
+def _constructed(kind: Any, value: object) -> object:
+    """For a type that JSON lacks, such as Path."""
+    return kind(value)
 
 
 def _located(error: BaseException, file: Path, context: Context) -> TopropeError:

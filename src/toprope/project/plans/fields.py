@@ -3,9 +3,10 @@
 import re
 import textwrap
 from functools import lru_cache
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
+from toprope.base.text import closest
 from toprope.project.plans.outline import Cell, Line, plain, word
 
 _NAMES = {
@@ -20,7 +21,9 @@ _KINDS = {name: kind for kind, names in _NAMES.items() for name in names}
 BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
 _LABEL = re.compile(r"\s*(?:(\*\*|__)([^*_]{1,40})\1\s*[:–—-]?|([A-Za-z][A-Za-z ]{1,20}):)")
 _CODE = r"(?<!`)(`+)(?!`)((?:(?!\1).)+)\1"
-_SUCCEEDS = r"\s+(?:passes|passing|succeeds|is green|exit(?:s|ing)(?: with)?(?: code| status)? (?:0|zero))\b"
+_HANDS_ON = r" (?:the|an?|its) (?:\w+ ){1,2}(?:to|on(?! \w)|into|through|along)\b"
+_EXITS_ZERO = r"exit(?:s|ing)(?: with)?(?: code| status)? (?:0|zero)"
+_SUCCEEDS = rf"\s+(?:pass(?:es|ing)?(?!{_HANDS_ON})|succeeds?|(?:is|are) green|{_EXITS_ZERO})\b"
 _LEAD = r"\b(?:(?:confirmed|verified|checked) (?:by|with)(?: running)?:?|(?:command|check|run):)[*_\s]*"
 _CLAUSE_ENDS = r"[.,;)\s]*$|\)?(?:[.;]\s|, and\b|\s+(?-i:[A-Z][a-z]))"
 _COMMANDS = [
@@ -28,6 +31,7 @@ _COMMANDS = [
     re.compile(rf"^(?:run\s+)?(?=`++[^`\s]+ [^`]){_CODE}[.\s]*$", re.IGNORECASE),
     re.compile(rf"(?<!`)(?=`++(?:[^`\s-]+ [^`]|[^`]+`+ exit)){_CODE}{_SUCCEEDS}", re.IGNORECASE),
 ]
+_LISTED = re.compile(r"`[^`]+`(?:(?:,? and |,? then |, )`[^`]+`){1,9}")
 _SHELLS = ("sh", "bash", "shell", "zsh")
 
 
@@ -52,10 +56,8 @@ class Field(NamedTuple):
     def commands(self) -> list[str]:
         blocks = (lines for language, lines in groupby(self.lines, lambda line: line.language) if language in _SHELLS)
         scripts = (textwrap.dedent("\n".join(line.written for line in lines)).strip() for lines in blocks)
-        return [
-            *(command for item in self.items() for command in _commands_in(item)),
-            *(f"set -e\n{script}" if "\n" in script else script for script in scripts if script),
-        ]
+        commands = [*(command for item in self.items() for command in _commands_in(item)), *filter(None, scripts)]
+        return [_typed(command) for command in commands]
 
 
 def fields_of(lines: list[Line]) -> list[Field]:
@@ -91,10 +93,28 @@ def _opened_by(line: Line) -> Field | None:
 
 @lru_cache(4096)
 def _kind(name: str) -> str:
-    return "qa" if is_qa(name) else _KINDS.get(word(name), "")
+    return "qa" if is_qa(name) else _KINDS.get(word(name)) or ("acceptance" if _is_near_acceptance(word(name)) else "")
+
+
+def _is_near_acceptance(name: str) -> bool:
+    """A typo in this label would switch the phase's checks off."""
+    return name[:1] in "ad" and bool(closest(name, _NAMES["acceptance"], 0.88))
 
 
 def _commands_in(criterion: str) -> list[str]:
-    """Code in a criterion is a command only where the words around it say so."""
+    """What the words say of "`a` and `b`", they say of each."""
+    listed = _LISTED.search(criterion)
+    readings = [criterion.replace(listed[0], code, 1) for code in re.findall("`[^`]+`", listed[0])] if listed else []
+    each = [_named_as_commands(reading) for reading in readings]
+    return list(dict.fromkeys([*chain(*each if all(each) else ()), *_named_as_commands(criterion)]))
+
+
+def _named_as_commands(criterion: str) -> list[str]:
+    """Code in a criterion is a command only where the words around it say so, and no call of a function is."""
     found = next((found for pattern in _COMMANDS if (found := pattern.findall(criterion))), [])
-    return [command.strip() for _, command in found]
+    return [command.strip() for _, command in found if not re.match(r"(\w+ )?[\w.]+\(", command)]
+
+
+def _typed(command: str) -> str:
+    """Of a pasted session, only what follows each prompt."""
+    return "\n".join(re.findall(r"(?m)^\$ ((?:.*\\\n)*.*)", command)) if command.startswith("$ ") else command
