@@ -41,14 +41,13 @@ def fold_back(repository: Repository, mark: Bookmark, *, unwatched: bool) -> str
     """
     position, entries = repository.position(), _reflog(repository.git_dir, "HEAD")[mark.reflog_size :].splitlines()
     has_moved, reached = position != (mark.head, mark.branch), _commits_in(entries)
-    if mark.hosted or not all(map(_is_agents, entries)):
+    if mark.hosted or not all(map(_is_agents, entries)) or (unwatched and not entries):  # `git gc` trims the reflog.
         if has_moved and not unwatched and _uncommit(repository, mark):
             return f"Commits made during the job, up to {(position[0] or '')[:10]}, are undone. Their edits stay."
         has_strayed = _commits_in(filter(_is_agents, entries)) - {mark.head}
         return "An agent committed or switched branch. You used git too, so that stays." if has_strayed else None
     undone = _restore_refs(repository, mark, reached | {position[0] or ""}) if entries or has_moved else []
-    if entries or has_moved or not unwatched:
-        _restore_index(repository, Path(mark.index_copy))
+    _restore_index(repository, Path(mark.index_copy))
     if not has_moved and reached <= {mark.head}:
         return None
     tips = f" It had {', '.join(undone)}." if undone else ""
@@ -73,7 +72,7 @@ def _is_agents(entry: bytes) -> bool:
 
 
 def _commits_in(entries: Iterable[bytes]) -> set[str]:
-    return {entry.split()[1].decode() for entry in entries}
+    return {commit.decode(errors="replace") for entry in entries for commit in entry.split()[1:2]}
 
 
 def _restore_refs(repository: Repository, mark: Bookmark, reached: set[str]) -> list[str]:
