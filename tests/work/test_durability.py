@@ -1,6 +1,9 @@
 """Kills, interrupts, and commands that meet."""
 
+import ctypes
+import os
 import signal
+import sys
 import time
 from collections import Counter
 
@@ -176,3 +179,20 @@ def test_a_branch_that_the_user_made_of_a_crashed_agents_commit_stays(repo):
     repo.git("branch", "backup")
     repo.drive("resume", expect=3)
     assert repo.git("log", "--format=%s", "HEAD..backup") == "sneaky"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can signal a thread of another process")
+def test_an_interrupt_that_lands_on_a_reviewers_thread_is_not_lost(repo):
+    repo.agent("reviewer", "sleep 600")
+    child = repo.spawn("work", "Add a greeting")
+    eventually(lambda: repo.calls("reviewer") and repo.calls("simplifier"))
+    thread = max(map(int, os.listdir(f"/proc/{child.pid}/task")), key=lambda id: id != child.pid)
+    assert ctypes.CDLL(None).tgkill(child.pid, thread, signal.SIGINT) == 0
+    assert "Interrupted" in child.communicate(timeout=30)[0]
+
+
+def test_a_reflog_that_was_emptied_after_a_crash_undoes_nothing(repo):
+    crash_while_building(repo, "echo hello > hello.txt")
+    repo.sh("git commit -q --allow-empty -m Mine; git reflog expire --expire=all --all")
+    repo.drive("resume", expect=3)
+    assert repo.git("log", "-1", "--format=%s") == "Mine"

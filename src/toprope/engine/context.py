@@ -4,7 +4,8 @@ import copy
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -14,6 +15,7 @@ from msgspec.structs import replace
 from toprope.base import process
 from toprope.base.errors import TopropeError
 from toprope.base.text import digest, one_line
+from toprope.base.threads import run_together
 from toprope.engine.agents import AgentStep, Response, response_type
 from toprope.engine.gates import Answer, Awaiting, Choices, Gate, Refused, Section, Suspended
 from toprope.engine.journal import Journal, Step
@@ -150,16 +152,11 @@ class Context:
             child._suspensions, child._branches = [], (*self._branches, (name, writers))
         self._branched = True
         with ThreadPoolExecutor(max(1, len(branches))) as pool:
-            futures = {name: pool.submit(branch, children[name]) for name, branch in branches.items()}
-            try:
-                wait(futures.values())
-            except KeyboardInterrupt:
-                process.interrupted.set()
-                raise
+            futures = run_together(pool, (partial(branch, children[name]) for name, branch in branches.items()))
         self._branched = False
         self._suspensions += [found for child in children.values() for found in child._suspensions]
         self.raise_if_suspended()
-        return {name: future.result() for name, future in futures.items()}
+        return {name: future.result() for name, future in zip(branches, futures, strict=True)}
 
     def until(
         self, name: str, observe: Callable[[], T | None], result: Any, *, every: float = 5, minutes: float = 60

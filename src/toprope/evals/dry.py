@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 
 from toprope.base.errors import TopropeError
 from toprope.base.shell import listing_missing
+from toprope.base.threads import run_together
 from toprope.evals.cell import Cell, new_cell
 from toprope.evals.checks import CHECK_SECONDS, deterministic_checks, prepare_workspace
 from toprope.evals.materials import pack_fixture
@@ -41,7 +43,8 @@ def dry_run(skill: Skill, rig: Rig, cases: list[Case], repository: Path | None =
     require_confinement(rig)
     rig = replace(rig, mark=new_id())
     with open_pool(rig) as pool:
-        return list(pool.executor.map(lambda case: _try(skill, rig, case, repository), cases))
+        tries = (partial(_try, skill, rig, case, repository) for case in cases)
+        return [future.result() for future in run_together(pool.executor, tries)]
 
 
 def _try(skill: Skill, rig: Rig, case: Case, repository: Path | None) -> DryCase:

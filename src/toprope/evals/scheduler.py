@@ -8,6 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from toprope.base.threads import WAKE_SECONDS
 from toprope.evals.pools import Pool
 from toprope.evals.records import Order, Spending, Trial
 from toprope.evals.trial import run_trial
@@ -81,7 +82,7 @@ def run_all(pool: Pool, queue: Queue, finished: Callable[[Series, Trial], None],
             launch(queue.take({f.series.order.case.id: now - f.started for f in reversed(flights.values())}))
         if not flights:
             return
-        for future in wait(flights, return_when=FIRST_COMPLETED).done:
+        for future in wait(flights, WAKE_SECONDS, FIRST_COMPLETED).done:
             (series, started, wasted), trial = flights.pop(future), _outcome(future)
             if trial.failure in REDONE and wasted is None and may_start():
                 launch(series, trial.usage)

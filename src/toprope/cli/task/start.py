@@ -14,6 +14,7 @@ from toprope.base import process
 from toprope.base.errors import TopropeError, UsageError
 from toprope.base.paths import state_dir
 from toprope.base.text import one_line, plural
+from toprope.base.threads import run_together
 from toprope.cli.options import Driving, driving_options
 from toprope.cli.output import at_terminal, echo, print_json
 from toprope.cli.places import short_path
@@ -88,9 +89,12 @@ def _drain(queue: list[Task], jobs: int, flags: list[str]) -> dict[int, str]:
     echo(f"{plural(len(queue), 'task')} to do.", err=True)
     with ThreadPoolExecutor(jobs) as pool:
         try:
-            errors = list(pool.map(partial(_run_to_its_gate, flags=flags), queue))
+            errors = [
+                future.result()
+                for future in run_together(pool, (partial(_run_to_its_gate, task, flags) for task in queue))
+            ]
         except KeyboardInterrupt:
-            process.interrupted.set()
+            pool.shutdown(wait=False, cancel_futures=True)
             echo("No more tasks are started. Those under way go on: see `toprope task list`.", err=True)
             raise
     return {task.id: error for task, error in zip(queue, errors, strict=True) if error}
