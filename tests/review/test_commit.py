@@ -76,3 +76,9 @@ def test_a_refused_commit_never_widens(repo, choose):
     repo.drive("commit", "-m", "Only the app", expect=4)
     repo.sh("git commit -qnm 'By hand' app.txt; echo private > private.txt; rm .git/hooks/pre-commit")
     assert repo.drive("resume", expect=0)["result"]["commits"] == [] and repo.commit_count() == 2
+
+
+def test_a_file_that_is_only_meant_to_be_added_is_committed(repo):
+    repo.sh("echo new > new.txt; git add -N new.txt")
+    repo.drive("commit", "-m", "Add it", expect=0)
+    assert (repo.committed_files(), repo.git("status", "--porcelain")) == (["new.txt"], "")

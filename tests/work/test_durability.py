@@ -196,3 +196,17 @@ def test_a_reflog_that_was_emptied_after_a_crash_undoes_nothing(repo):
     repo.sh("git commit -q --allow-empty -m Mine; git reflog expire --expire=all --all")
     repo.drive("resume", expect=3)
     assert repo.git("log", "-1", "--format=%s") == "Mine"
+
+
+@pytest.mark.parametrize("ending", ["TERM", "KILL"])
+@pytest.mark.parametrize("command", [["resume"], ["cancel"], ["cancel", "--discard"]])
+def test_what_a_hook_had_set_aside_when_the_run_was_stopped_comes_back(repo, ending, command):
+    repo.sh("echo precious >> notes.txt; sed -i 's/^line 20/mine/' app.txt")
+    repo.agent("builder", "sed -i 's/^line 2$/built/' app.txt")
+    repo.work("--quick")
+    stop = f"kill -{ending} $(cat ~/.local/state/toprope/locks/run-$TOPROPE_RUN)"
+    repo.script(".git/hooks/pre-commit", f"rm $0; git checkout -q -- .; {stop}; sleep 600")
+    repo.toprope("approve", expect=None)
+    repo.toprope(*command)
+    assert "precious" in repo.read("notes.txt") and "mine" in repo.read("app.txt")
+    assert ("built" in repo.read("app.txt"), repo.git("diff", "--cached")) == ("--discard" not in command, "")

@@ -9,6 +9,7 @@ from toprope.base.text import shortened
 from toprope.engine.driver import Driver
 from toprope.engine.runs import UNFINISHED, Run
 from toprope.engine.tracking import Tracker, other_folders
+from toprope.vcs.commit import recover
 from toprope.vcs.workspace import Snapshot
 
 
@@ -28,7 +29,7 @@ def _cancel(driver: Driver, discard: bool) -> Run:
             note = f"{run.checkout} is gone."
         elif discard:
             run.claim_checkout()
-            note = _discard_change(Tracker(run, driver.workspace))
+            note = _discard_change(_recovered(run, driver))
         else:
             note = _leave_change(run, driver)
         driver.cancel("\n".join([note, *(f"Its worktree is kept: {folder}" for folder in other_folders(run))]))
@@ -37,11 +38,17 @@ def _cancel(driver: Driver, discard: bool) -> Run:
     return run
 
 
+def _recovered(run: Run, driver: Driver) -> Tracker:
+    for store in driver.workspace.stores.values():
+        recover(store, run.folder)
+    return Tracker(run, driver.workspace)
+
+
 def _leave_change(run: Run, driver: Driver) -> str:
-    """A job that was cut short may have taken away work of the user's. Nothing keeps a run from being cancelled."""
+    """A job or a hook that was cut short may have taken work of the user's. Nothing keeps a run from ending."""
     notes: tuple[str, ...] = ()
     with suppress(TopropeError):
-        (tracker := Tracker(run, driver.workspace)).catch_up(unwatched=True)
+        (tracker := _recovered(run, driver)).catch_up(unwatched=True)
         notes = recorded.notes if (recorded := tracker.recorded()) else ()
     return "\n".join(["Its files are as it left them.", *notes])
 

@@ -16,7 +16,7 @@ DOCUMENT_STEPS = "'/' || key || '#' glob '*/document#*'"
 """These hold a run's spec or plan, which may be written down nowhere else."""
 
 _ENDED = "state in ('done', 'failed', 'cancelled')"
-_LOGS = ("[0-9]*-*", "*.log", "output.txt", "index-*", "no-push-*", "copy")
+_LOGS = ("[0-9]*-*", "*.log", "output.txt", "index-*", "committing-*", "no-push-*", "copy")
 
 
 def prune() -> None:

@@ -1,12 +1,15 @@
 """Commits exactly the candidate tree through `git commit`, beside whatever else the user has staged or edited."""
 
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
 from pathlib import Path
 
+from msgspec import Struct
+from msgspec.json import decode, encode
+
 from toprope.base.errors import TopropeError
-from toprope.base.text import uncoloured
+from toprope.base.files import write_atomically
+from toprope.base.text import digest, uncoloured
 from toprope.vcs.git import complaint
 from toprope.vcs.ledger import Trees
 from toprope.vcs.store import Store
@@ -16,21 +19,50 @@ class CommitRejected(TopropeError):
     """A hook, or signing, stopped the commit. HEAD has not moved."""
 
 
-def commit_candidate(store: Store, trees: Trees, message: str, *, stash: str | None, hooks: bool = True) -> str:
-    """Safe to repeat. `stash` is the newest stash entry from before the first try."""
+class _Attempt(Struct):
+    """On disk for as long as a hook may be holding the user's files."""
+
+    trees: Trees
+    index_before: str
+    index_during: str
+
+
+def commit_candidate(store: Store, trees: Trees, message: str, *, folder: Path, hooks: bool = True) -> str:
+    """Safe to repeat. What `recover` needs is kept in `folder`."""
+    recover(store, folder)
     if commit := existing_commit(store, trees):
         return commit
-    _undo_stash(store, trees, stash)
-    store.repository.require_no_operation()
-    store.repository.require_merged()
-    if store.repository.position() != (trees.head, trees.branch):
+    repository = store.repository
+    repository.require_no_operation()
+    repository.require_merged()
+    if repository.position() != (trees.head, trees.branch):
         raise CommitRejected("HEAD has moved since the change was shown.")
     store.publish(trees.candidate, trees.base)
-    with _staged(store, trees):
-        try:
-            return _commit(store, trees, message, hooks)
-        finally:
-            _undo_stash(store, trees, stash)
+    staged, stash = repository.git("write-tree"), repository.resolve("refs/stash")
+    attempt = _Attempt(trees, staged, store.merge(trees.base, staged, trees.candidate)[0])
+    write_atomically(record := _record(store, folder), encode(attempt))
+    try:
+        # The real index comes first. Git can finish after a crash, and an index that lagged would stage a revert.
+        store.stage(staged, attempt.index_during, known=trees.candidate)
+        return _commit(store, trees, message, hooks)
+    except BaseException:
+        _put_index_back(store, attempt)
+        raise
+    finally:
+        interrupted = isinstance(sys.exception(), KeyboardInterrupt)
+        if interrupted or repository.resolve("refs/stash") not in (stash, None):
+            _put_files_back(store, trees)
+        if not interrupted:  # The hook may not have ended yet.
+            record.unlink()
+
+
+def recover(store: Store, folder: Path) -> None:
+    """After a commit that was cut short, unless it was made, or the user has moved on."""
+    if (record := _record(store, folder)).exists():
+        attempt = decode(record.read_bytes(), type=_Attempt)
+        if _put_index_back(store, attempt):
+            _put_files_back(store, attempt.trees)
+        record.unlink()
 
 
 def existing_commit(store: Store, trees: Trees) -> str | None:
@@ -63,23 +95,21 @@ def _commit(store: Store, trees: Trees, message: str, hooks: bool) -> str:
     raise TopropeError("A hook rewrote the commit after git made it, so HEAD is not the change that was approved.")
 
 
-def _undo_stash(store: Store, trees: Trees, stash: str | None) -> None:
-    """A hook that stashes and then dies would strand the user's work in the stash."""
-    if store.repository.resolve("refs/stash") not in (stash, None):
-        current = store.snapshot()
-        rewritten = store.edits(trees.candidate, current).keys() & store.edits(trees.base, current).keys()
-        store.write_files(current, trees.current, store.edits(current, trees.current).keys() - rewritten)
+def _record(store: Store, folder: Path) -> Path:
+    return folder / f"committing-{digest(str(store.repository.git_dir))}"
 
 
-@contextmanager
-def _staged(store: Store, trees: Trees) -> Iterator[None]:
-    """The real index comes first. Git can finish after a crash, and an index that lagged would stage a revert."""
-    before = store.repository.git("write-tree")
-    wanted, _ = store.merge(trees.base, before, trees.candidate)
-    store.stage(before, wanted, known=trees.candidate)
-    try:
-        yield
-    except BaseException:
-        if store.repository.position()[0] == trees.head:
-            store.stage(wanted, before, known=before)
-        raise
+def _put_index_back(store: Store, attempt: _Attempt) -> bool:
+    """False if HEAD has moved. What has been staged since stays."""
+    if store.repository.position() != (attempt.trees.head, attempt.trees.branch):
+        return False
+    staged = store.repository.git("write-tree")
+    store.stage(staged, store.merge(attempt.index_during, attempt.index_before, staged)[0], known=attempt.index_before)
+    return True
+
+
+def _put_files_back(store: Store, trees: Trees) -> None:
+    """A hook sets the user's unstaged work aside, in the stash or in a patch, and if it dies the work stays there."""
+    current = store.snapshot()
+    rewritten = store.edits(trees.candidate, current).keys() & store.edits(trees.base, current).keys()
+    store.write_files(current, trees.current, store.edits(current, trees.current).keys() - rewritten)

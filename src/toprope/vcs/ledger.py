@@ -92,7 +92,7 @@ class Ledger:
             return
         raise TopropeError(
             f"The checkout is on {instead or 'no branch'}, and this run works on {branch or head}.",
-            f"Go back with `{self.repository.way_back(branch, head)}`, then try again.",
+            f"Go back with `{self.repository.way_back(branch, head)}` in {self.repository.root}, then go on.",
         )
 
     def _new_names(self, trees: Trees, current: str, edits: Mapping[str, Edit], own: set[str]) -> set[str]:

@@ -80,8 +80,9 @@ class Repository:
 
     def way_back(self, branch: str | None, head: str | None) -> str:
         """The command that checks out a branch, even one that has been deleted, or else a commit."""
-        option = "--detach " if not branch else "" if branch in self.branches() else "--create "
-        return f"git switch {option}{branch or head}"
+        if not branch or branch in self.branches():
+            return f"git switch {branch or f'--detach {head}'}"
+        return f"git switch --create {branch}{f' {head[:10]}' if head and not self.contains('HEAD', head) else ''}"
 
     def remotes(self) -> list[str]:
         return self.git("remote").splitlines()

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -81,10 +81,9 @@ class Store:
         chosen = [edits[path] for path in paths if path in edits]
         if len(chosen) in (0, len(edits)):
             return source if chosen else base
-        entries = b"".join(f"{edit.mode} {edit.blob}\t".encode() + edit.raw_path + b"\0" for edit in chosen)
         with self.scratch_index() as git:
             git("read-tree", base)
-            git("update-index", "-z", "--index-info", stdin=entries)
+            git("update-index", "-z", "--index-info", stdin=_entries(chosen))
             return git("write-tree")
 
     def merge(self, base: str, ours: str, theirs: str) -> tuple[str, list[str]]:
@@ -115,7 +114,7 @@ class Store:
         """Makes the real index, which holds `staged`, hold `wanted`. The repository has the tree `known`."""
         if wanted != known:
             self.publish(wanted, known)
-        self.repository.git("read-tree", "-i", "-m", staged, wanted)
+        self.repository.git("update-index", "-z", "--index-info", stdin=_entries(self.edits(staged, wanted).values()))
         self.repository.git("update-index", "-q", "--refresh", accept=(0, 1, 128))
 
     def publish(self, tree: str, known: str) -> None:
@@ -125,6 +124,10 @@ class Store:
 
     def _commit(self, tree: str, *parents: str) -> str:
         return self.git.with_env(**_NOBODY)("commit-tree", "--no-gpg-sign", "-m", "snapshot", *parents, tree)
+
+
+def _entries(edits: Iterable[Edit]) -> bytes:
+    return b"".join(f"{edit.mode} {edit.blob}\t".encode() + edit.raw_path + b"\0" for edit in edits)
 
 
 def add_all(git: Git) -> None:

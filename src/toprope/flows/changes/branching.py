@@ -141,7 +141,8 @@ def _cut(repository: Repository, name: str, settings: GitSettings) -> str:
     base = base_to_cut(repository, name, settings) or branch
     if head and branch and base and (remote or (settings.base_map and base != branch)):
         if not (why_not := _cut_from_base(repository, name, remote, base)):
-            return f"Cut {name} from {f'{remote}/' if remote else ''}{base}."
+            left = "" if branch == base else f" {repository.root.name} was on {branch}."
+            return f"Cut {name} from {f'{remote}/' if remote else ''}{base}.{left}"
         if not _is_on_base(repository, settings) and has_merged(repository, settings):
             hint = f"Switch to an up-to-date {base}, then resume."
             raise TopropeError(f"{why_not}, and {branch} has been merged, so {name} cannot be cut from either.", hint)

@@ -75,7 +75,7 @@ def commit_change(
 
     `bookkeeping` is for a change of Toprope's own files, such as a learning, which `verify` passes unreviewed.
     """
-    context, records = context.child("commit"), []
+    context, records = context.child("commit"), list[Record]()
     if change.paperwork.paths and change.paperwork.lacks_work(context, change.snapshots):
         bookkeeping = True
         if not change.policy.may_be_empty:  # The user has committed the work that the message speaks of.
@@ -85,7 +85,7 @@ def commit_change(
             outcome = _commit_one(context, change, prefix, trees, approved_via, bookkeeping)
             if isinstance(outcome, str):
                 change.paperwork.withdraw(context)
-                return outcome
+                return "\n".join([outcome, *map(_committed_line, records)])
             records.append(outcome)
     context.step("close", context.tracker.close, None)
     return records
@@ -126,14 +126,13 @@ def _commit_one(
     context: Context, change: Change, prefix: str, trees: Trees, approved_via: str | None, bookkeeping: bool
 ) -> Record | str:
     store = context.workspace.stores[prefix]
-    stash = context.step("stash", lambda: store.repository.resolve("refs/stash"), str | None)
 
     def commit() -> Record | str:
         patch = patch_id(store.git, trees.base, trees.candidate)
         trailer = _trailer(change, trees.candidate, patch, approved_via is not None, bookkeeping)
         message = with_trailer(change.message, trailer if context.config.commit.trailer else None)
         try:
-            made = commit_candidate(store, trees, message, stash=stash, hooks=HOOKS not in change.waivers)
+            made = commit_candidate(store, trees, message, folder=context.run.folder, hooks=HOOKS not in change.waivers)
         except CommitRejected as rejected:
             return str(rejected)
         checks = [replace(result, output="") for result in change.checks.values()]
