@@ -194,3 +194,5 @@ def test_copy_takes_braces_and_a_leading_slash_and_a_bad_entry_blocks_no_removal
     repo.configure(sandbox={"copy": ["../elsewhere"]})
     assert "inside the repository" in repo.toprope("sandbox", "add", "bad", expect=1).stderr
     repo.toprope("sandbox", "remove", "bad")
+    repo.configure(sandbox={"copy": [".env*", "!.env.prod"]})
+    assert "takes no `!`" in repo.toprope("sandbox", "add", "bad", expect=1).stderr

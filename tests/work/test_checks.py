@@ -154,7 +154,7 @@ def test_a_missing_command_can_be_waived(repo):
 
 
 def test_paths_take_the_globs_that_people_write(repo):
-    run = ["**/*.{js,ts}", "/web/**", "!docs/**", "web/[id]/**", "*.py, *.js", "./web/"]
+    run = ["**/*.{js,ts}", "/web/**", "!docs/**", "web/[id]/**", "*.py, *.js", "./web/", "."]
     skipped = [["web/**", "!**/*.js"], "!web", "*.{py,ts}", "we"]
     repo.configure(checks=[{"run": f"true {n}", "paths": paths} for n, paths in enumerate(run + skipped)])
     repo.agent("builder", "mkdir -p 'web/[id]'; echo x > 'web/[id]/page.js'")
@@ -168,5 +168,13 @@ def test_a_workspaces_paths_match_from_inside_one_of_its_repositories(repo):
 
 
 def test_any_line_of_a_check_can_fail_it(repo):
-    repo.configure(checks=["false\necho linted\n"])
-    assert repo.work("--quick", expect=4)["gate"]["kind"] == "checks"
+    red = ["false\necho linted\n", "false && true\ntrue", "! true\ntrue", "for a in b; do\n  false\ndone\ntrue"]
+    green = [
+        "# Why\ncd .git # there\ntest -f HEAD",
+        "test a \\\n = a",
+        "false ||\n true",
+        "test 'a\nb'",
+        "a=$(\necho\n)",
+    ]
+    repo.configure(checks=red + green)
+    assert [check["command"] for check in repo.work("--quick", expect=4)["gate"]["checks"]] == red

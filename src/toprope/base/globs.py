@@ -28,7 +28,7 @@ def matching(paths: list[str], patterns: list[str]) -> list[str]:
 
 def _spellings(patterns: list[str]) -> set[str]:
     """A folder stands for all in it, `**/` may be nothing, and `[id]` may be a name."""
-    globs = {glob for pattern in patterns for glob in alternatives(pattern)}
+    globs = {"*" if glob in ("", ".") else glob for pattern in patterns for glob in alternatives(pattern)}
     globs |= {glob.replace("[", "[[]") for glob in globs}
     return {spelling for glob in globs for spelling in (glob, f"{glob}/*", glob.replace("**/", ""))}
 

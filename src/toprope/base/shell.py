@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterable, Mapping
 
 _PLAIN_PROGRAM = re.compile(r"[\w./+-]+")
+_GOES_ON = re.compile(r"(^|[;&|(]) *(if|for|while|until|case)\s|[{(|&\\]\s*(#.*)?$|<<|^\s*[{(]|\$\([^)]*$|`")
 _ASSIGNMENT = re.compile(r"\w+=")
 
 
@@ -17,8 +18,13 @@ def with_parameters(line: str, parameters: Mapping[str, str]) -> str:
 
 
 def failing_early(script: str) -> str:
-    """Of several lines, any one that fails decides, as in CI."""
-    return f"set -e\n{script}" if "\n" in script.strip() else script
+    """Of several lines, any that fails decides. `set -e` overlooks `a && b` and `! a`, so it is only for compounds."""
+    lines = [line for line in script.splitlines() if line.strip()[:1] not in ("", "#")]
+    if len(lines) < 2:
+        return script
+    if any(_GOES_ON.search(line) or line.count("'") % 2 or line.count('"') % 2 for line in lines):
+        return f"set -e\n{script}"
+    return "\n".join(f"{{ {line}\n}} || exit" for line in lines)
 
 
 def first_program(line: str) -> str | None:

@@ -43,6 +43,8 @@ def prepare(sandbox: Sandbox, project: Project, progress: Progress) -> None:
 
 
 def copy_files(sandbox: Sandbox, project: Project) -> None:
+    if any(pattern.startswith("!") for pattern in project.config.sandbox.copy):
+        raise TopropeError(f"`sandbox.copy` in {project.file} takes no `!`. Name only what is to be copied.")
     if outside := next(filter(_leads_out, _copy_patterns(sandbox, project)), None):
         raise TopropeError(f"`sandbox.copy` in {project.file} takes paths inside the repository, not `{outside}`.")
     for path in matching(Path(sandbox.repository), sandbox, project):

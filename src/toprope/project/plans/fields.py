@@ -22,9 +22,10 @@ BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
 _LABEL = re.compile(r"\s*(?:(\*\*|__)([^*_]{1,40})\1\s*[:–—-]?|([A-Za-z][A-Za-z ]{1,20}):)")
 _CODE = r"(?<!`)(`+)(?!`)((?:(?!\1).)+)\1"
 _HANDS_ON = r" (?:the|an?|its) (?:\w+ ){1,2}(?:to|on(?! \w)|into|through|along)\b"
-_EXITS_ZERO = r"exit(?:s|ing)(?: with)?(?: code| status)? (?:0|zero)"
+_EXITS_ZERO = r"exit(?:s|ing)?(?: with)?(?: code| status)? (?:0|zero)"
 _SUCCEEDS = rf"\s+(?:pass(?:es|ing)?(?!{_HANDS_ON})|succeeds?|(?:is|are) green|{_EXITS_ZERO})\b"
-_LEAD = r"\b(?:(?:confirmed|verified|checked) (?:by|with)(?: running)?:?|(?:command|check|run):)[*_\s]*"
+_UNDENIED = r"(?<!not )(?<!n't )(?<!never )"
+_LEAD = rf"\b{_UNDENIED}(?:(?:confirmed|verified|checked) (?:by|with)(?: running)?:?|(?:command|check|run):)[*_\s]*"
 _CLAUSE_ENDS = r"[.,;)\s]*$|\)?(?:[.;]\s|, and\b|\s+(?-i:[A-Z][a-z]))"
 _COMMANDS = [
     re.compile(rf"{_LEAD}{_CODE}(?={_SUCCEEDS}|{_CLAUSE_ENDS})", re.IGNORECASE),
@@ -32,6 +33,7 @@ _COMMANDS = [
     re.compile(rf"(?<!`)(?=`++(?:[^`\s-]+ [^`]|[^`]+`+ exit)){_CODE}{_SUCCEEDS}", re.IGNORECASE),
 ]
 _LISTED = re.compile(r"`[^`]+`(?:(?:,? and |,? then |, )`[^`]+`){1,9}")
+_WITHDRAWN = re.compile(r"<!--.{0,2000}?-->|~~[^~]+~~")
 _SHELLS = ("sh", "bash", "shell", "zsh")
 
 
@@ -45,7 +47,7 @@ class Field(NamedTuple):
         """One for each bullet or paragraph."""
         items = [self.value.text.strip()]
         for line in self.lines[1:]:
-            if line.is_rule:
+            if line.is_rule or line.text.lstrip().startswith(">"):
                 items.append("")
             elif (bullet := BULLET.match(line.text)) or not line.text.strip():
                 items.append(line.text[bullet.end() if bullet else 0 :].strip())
@@ -103,7 +105,7 @@ def _is_near_acceptance(name: str) -> bool:
 
 def _commands_in(criterion: str) -> list[str]:
     """What the words say of "`a` and `b`", they say of each."""
-    listed = _LISTED.search(criterion)
+    listed = _LISTED.search(criterion := _WITHDRAWN.sub("", criterion))
     readings = [criterion.replace(listed[0], code, 1) for code in re.findall("`[^`]+`", listed[0])] if listed else []
     each = [_named_as_commands(reading) for reading in readings]
     return list(dict.fromkeys([*chain(*each if all(each) else ()), *_named_as_commands(criterion)]))
@@ -111,7 +113,7 @@ def _commands_in(criterion: str) -> list[str]:
 
 def _named_as_commands(criterion: str) -> list[str]:
     """Code in a criterion is a command only where the words around it say so, and no call of a function is."""
-    found = next((found for pattern in _COMMANDS if (found := pattern.findall(criterion))), [])
+    found = sorted((one.start(2), one[2]) for pattern in _COMMANDS for one in pattern.finditer(criterion))
     return [command.strip() for _, command in found if not re.match(r"(\w+ )?[\w.]+\(", command)]
 
 
