@@ -33,7 +33,7 @@ _COMMANDS = [
     re.compile(rf"(?<!`)(?=`++(?:[^`\s-]+ [^`]|[^`]+`+ exit)){_CODE}{_SUCCEEDS}", re.IGNORECASE),
 ]
 _LISTED = re.compile(r"`[^`]+`(?:(?:,? and |,? then |, )`[^`]+`){1,9}")
-_WITHDRAWN = re.compile(r"<!--.{0,2000}?-->|~~[^~]+~~")
+_WITHDRAWN = re.compile(r"<!--(?:(?!<!--).)*?-->|~~[^~]+~~")
 _SHELLS = ("sh", "bash", "shell", "zsh")
 
 
