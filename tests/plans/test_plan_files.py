@@ -81,6 +81,7 @@ def test_a_plan_reads_the_same_and_only_its_statuses_are_rewritten(spelling):
         ("P1-Q2", "P1-Q1", "30: P1-Q1 is already on line 29"),
         ("| ID | Check |", "| ID | Try |", "29: this QA row is in no table"),
         ("| P1-Q2", "Later:\n| P1-Q2", "31: this QA row is in no table"),
+        ("goodbye | Pending", "goodbye | to-do soon", "13: `to-do soon` is no status"),
         ("P1-Q2", "P7-Q1", "30: this QA row is for P7"),
         ("**Goal:** Say hello.", "**Status:** Done", "12: P1 is Pending here and Done on line 21"),
         ("**Goal:** Say hello.", "**Depends on:** P2", "21: P1 depends on P2, which is no phase before it"),

@@ -111,7 +111,7 @@ class AgentStep(Generic[T]):
         if not last:
             hosting.withdraw(self.journal.attempts(step.key))
             hosting.hand_over(self.journal, step.key, job)
-        self.tracker.expect_agent(writes=self.role.writes, confined=False)
+        self.tracker.expect_agent(writes=self.role.writes, confined=False, hosted=True)
         raise Awaiting(hosting.jobs_gate())
 
     def _asking_again(self, job: Job, failure: JobFailedError) -> Job:

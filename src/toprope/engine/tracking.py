@@ -119,15 +119,15 @@ class Tracker:
                 self._agents -= 1
                 self.catch_up()
 
-    def expect_agent(self, *, writes: bool, confined: bool, seconds: float | None = None) -> None:
-        """The next look takes in what the agent did, even in another process. Only a chat's job has no time limit."""
+    def expect_agent(self, *, writes: bool, confined: bool, seconds: float | None = None, hosted: bool = False) -> None:
+        """The next look takes in what the agent did, even in another process."""
         with self._lock:
             record = self._load()
             if not self._agents and (writes or (record and not confined)):
                 settled = record and not (writes or record.writing_since or record.bookmarks)
                 snapshots = record.snapshots if record and settled else self.look()
                 repositories = {} if confined else self.workspace.repositories
-                marks = {at: bookmark(found, self.run.folder, hosted=not seconds) for at, found in repositories.items()}
+                marks = {at: bookmark(found, self.run.folder, hosted=hosted) for at, found in repositories.items()}
                 now = time.time()
                 self._save(Record(snapshots, now if writes else None, marks, seconds and now + seconds))
 

@@ -13,7 +13,7 @@ from toprope.vcs.diff import FileChange, changed_files, stream_patch
 from toprope.vcs.ledger import Trees
 from toprope.vcs.replica import make_replica
 from toprope.vcs.repository import Repository
-from toprope.vcs.store import Store
+from toprope.vcs.store import Edit, Store
 
 Snapshot = dict[str, str]
 """One tree per repository, by the prefix of its paths in the workspace: "" or "folder/"."""
@@ -82,9 +82,13 @@ class Workspace:
         stores = self.stores.items()
         return [file for prefix, store in stores for file in changed_files(store, old[prefix], new[prefix], prefix)]
 
+    def edits(self, old: Snapshot, new: Snapshot) -> dict[str, Edit]:
+        """Quicker than `files`, which counts lines."""
+        stores = self.stores.items()
+        return {at + path: edit for at, store in stores for path, edit in store.edits(old[at], new[at]).items()}
+
     def paths(self, old: Snapshot, new: Snapshot) -> list[str]:
-        """Of the files that differ. Quicker than `files`, which counts their lines."""
-        return [at + path for at, store in self.stores.items() for path in store.edits(old[at], new[at])]
+        return list(self.edits(old, new))
 
     def uncommitted(self) -> list[str]:
         status = ("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")

@@ -6,7 +6,7 @@ from functools import cache
 
 from toprope.base.secrets import SECRET_TEXT, is_secret_file
 from toprope.base.text import plural
-from toprope.vcs.diff import FileChange, by_file
+from toprope.vcs.diff import by_file
 from toprope.vcs.workspace import Snapshots, Workspace
 
 _TEST_FILE = re.compile(r"(^|/)(tests?|specs?|__tests__)/|(^|/)test_[^/]*$|[._-](test|spec)s?\.\w+$|[a-z]Tests?\.\w+$")
@@ -30,8 +30,8 @@ _SIGNS = {
 
 
 def flags_for(workspace: Workspace, snapshots: Snapshots) -> list[str]:
-    files, balances = workspace.files(snapshots.base, snapshots.candidate), _count_signs(workspace, snapshots)
-    flags = [f"{file.path}: {problem}" for file in files for problem in _problems(file, balances[file.path])]
+    edits, balances = workspace.edits(snapshots.base, snapshots.candidate), _count_signs(workspace, snapshots)
+    flags = [f"{path}: {problem}" for path in edits for problem in _problems(path, edits[path].status, balances[path])]
     for prefix, repository in workspace.repositories.items():
         flags += [
             f"{prefix}{path}: edits in this submodule are not in the commit" for path in repository.dirty_submodules()
@@ -39,16 +39,16 @@ def flags_for(workspace: Workspace, snapshots: Snapshots) -> list[str]:
     return flags
 
 
-def _problems(file: FileChange, balance: Counter[str]) -> list[str]:
-    if file.status == "D" and _TEST_FILE.search(file.path):
+def _problems(path: str, status: str, balance: Counter[str]) -> list[str]:
+    if status == "D" and _TEST_FILE.search(path):
         return ["test file deleted"]
     rules = {
         f"{plural(-balance['test'], 'test')} deleted": balance["test"] < 0,
         f"{plural(balance['skip'], 'test')} skipped": balance["skip"] > 0,
         f"{plural(-balance['assertion'], 'assertion')} lost": balance["assertion"] < 0,
-        "CI file edited": _CI_FILE.search(file.path),
-        "config edited": _CONFIG_FILE.search(file.path),
-        "looks like a secret": balance["secret"] or (file.status != "D" and is_secret_file(file.path)),
+        "CI file edited": _CI_FILE.search(path),
+        "config edited": _CONFIG_FILE.search(path),
+        "looks like a secret": balance["secret"] or (status != "D" and is_secret_file(path)),
     }
     return [problem for problem, applies in rules.items() if applies]
 

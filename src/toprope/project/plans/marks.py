@@ -15,7 +15,7 @@ _SPELLINGS: dict[Status, tuple[str, ...]] = {
 }
 _MEANINGS = {spelling: status for status, spellings in _SPELLINGS.items() for spelling in spellings}
 _SIGNS: dict[str, Status] = {"": "Pending", "-": "Pending", "–": "Pending", "—": "Pending", "✅": "Done", "✓": "Done"}
-_WORDS = re.compile(r"[\W_]*([^\W\d_]+(?:[\s_-][^\W\d_]+)?)[*_`\s]*(?:$|[^\w?])")
+_WORDS = re.compile(r"[\W_]*([^\W\d_]+(?:[\s_-][^\W\d_]+)?)(?![\s_-][^\W\d_])[*_`\s]*(?:$|[^\w?])")
 
 WANTED = "Write Pending, In progress, Blocked, Built or Done."
 
