@@ -18,7 +18,6 @@ from toprope.engine.launch import Launch
 from toprope.flows.changes.checks import missing_programs
 from toprope.harness.job import Agent
 from toprope.harness.registry import BUILT_IN, harness_for, require_installed
-from toprope.project.config import Check
 from toprope.project.consent import Consents
 from toprope.project.drift import drift
 from toprope.project.loading import Project, load_project
@@ -100,15 +99,16 @@ def _project() -> Iterator[Diagnosis]:
     launch = Launch({}, str(Path.cwd()), project, writes=False)
     for role in dict.fromkeys(("builder", *project.config.roles)):
         require_installed(agent := launch.agent_for(role))
-        if agent.command and _is_missing(agent.command, project):
+        if agent.command and _missing([agent.command], project):
             yield Diagnosis(role, "problem", f"{agent.command}: command not found")
         else:
             yield Diagnosis(role, "ok", ":".join(filter(None, [agent.harness, agent.model])))
 
 
 def _checks(project: Project) -> Iterator[Diagnosis]:
+    missing = _missing([check.run for check in project.checks], project)
     for check in project.checks:
-        if _is_missing(check.run, project):
+        if check.run in missing:
             yield Diagnosis("check", "note" if check.paths else "problem", f"{check.run}: command not found")
         else:
             yield Diagnosis("check", "ok", check.run)
@@ -116,5 +116,5 @@ def _checks(project: Project) -> Iterator[Diagnosis]:
         yield Diagnosis("check", "note", "none detected; set `checks` in .toprope/config.yaml")
 
 
-def _is_missing(command: str, project: Project) -> bool:
-    return bool(missing_programs([Check(run=command)], Path(project.root), user_environment()))
+def _missing(commands: list[str], project: Project) -> dict[str, str]:
+    return missing_programs(commands, Path(project.root), user_environment())

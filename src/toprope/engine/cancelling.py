@@ -29,26 +29,26 @@ def _cancel(driver: Driver, discard: bool) -> Run:
             note = f"{run.checkout} is gone."
         elif discard:
             run.claim_checkout()
-            note = _discard_change(_recovered(run, driver))
+            note = _discard_change(_recovered(driver))
         else:
-            note = _leave_change(run, driver)
+            note = _leave_change(driver)
         driver.cancel("\n".join([note, *(f"Its worktree is kept: {folder}" for folder in other_folders(run))]))
     finally:
         driver.release()
     return run
 
 
-def _recovered(run: Run, driver: Driver) -> Tracker:
+def _recovered(driver: Driver) -> Tracker:
     for store in driver.workspace.stores.values():
-        recover(store, run.folder)
-    return Tracker(run, driver.workspace)
+        recover(store, driver.run.folder)
+    return Tracker(driver.run, driver.workspace)
 
 
-def _leave_change(run: Run, driver: Driver) -> str:
+def _leave_change(driver: Driver) -> str:
     """A job or a hook that was cut short may have taken work of the user's. Nothing keeps a run from ending."""
     notes: tuple[str, ...] = ()
     with suppress(TopropeError):
-        (tracker := _recovered(run, driver)).catch_up(unwatched=True)
+        (tracker := _recovered(driver)).catch_up(unwatched=True)
         notes = recorded.notes if (recorded := tracker.recorded()) else ()
     return "\n".join(["Its files are as it left them.", *notes])
 

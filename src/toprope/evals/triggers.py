@@ -18,11 +18,12 @@ TRIGGER = "trigger"
 SHOULD, SHOULD_NOT = "should-trigger", "should-not-trigger"
 DEFAULT_FILE = "evals/triggers.yaml"
 TRIALS, SECONDS = 3, 120
+_Prompt = Annotated[Prose, Meta(pattern=r"\S")]
 
 
 class Prompts(Struct):
-    should: list[Annotated[Prose, Meta(pattern=r"\S")]] = []
-    should_not: list[Annotated[Prose, Meta(pattern=r"\S")]] = []
+    should: list[_Prompt] = []
+    should_not: list[_Prompt] = []
 
 
 def trigger_cases(skill: Skill, file: Path | None = None) -> list[Case]:

@@ -101,7 +101,7 @@ def _checkout(directory: Path) -> Path:
 
 def _drift(project: Project, checkout: Path) -> list[str]:
     root = own_root(project, checkout)
-    missing = missing_programs([check for check in project.checks if not check.paths], root, user_environment())
+    missing = missing_programs([check.run for check in project.checks if not check.paths], root, user_environment())
     lines = [f"The check `{command}` needs {program}, which was not found." for command, program in missing.items()]
     return [*drift(project, checkout), *lines]
 

@@ -42,7 +42,7 @@ def fold_back(repository: Repository, mark: Bookmark, *, unwatched: bool) -> str
     position, entries = repository.position(), _reflog(repository.git_dir, "HEAD")[mark.reflog_size :].splitlines()
     has_moved, reached = position != (mark.head, mark.branch), _commits_in(entries)
     if mark.hosted or not all(map(_is_agents, entries)) or (unwatched and not entries):  # `git gc` trims the reflog.
-        if has_moved and not unwatched and _uncommit(repository, mark):
+        if has_moved and not unwatched and position[1] == mark.branch and _uncommit(repository, mark):
             return f"Commits made during the job, up to {(position[0] or '')[:10]}, are undone. Their edits stay."
         has_strayed = _commits_in(filter(_is_agents, entries)) - {mark.head}
         return "An agent committed or switched branch. You used git too, so that stays." if has_strayed else None
@@ -56,8 +56,6 @@ def fold_back(repository: Repository, mark: Bookmark, *, unwatched: bool) -> str
 
 def _uncommit(repository: Repository, mark: Bookmark) -> bool:
     """Not what was pulled or pushed, or is on another branch too."""
-    if repository.position()[1] != mark.branch:
-        return False
     new = ("rev-list", "HEAD", "--not", *filter(None, [mark.head]))
     commits = repository.git.maybe(*new)
     if not commits or commits != repository.git(*new, f"--exclude={mark.branch}", "--branches", "--remotes"):

@@ -67,7 +67,7 @@ def locked_scopes(user: bool, project: bool) -> list[Scope]:
     return list(map(at_its_lock, scopes(user, project)))
 
 
-def shown(path: str | Path) -> str:
+def shown(path: Path) -> str:
     """From the current folder or else the home folder, if it lies in one."""
     for base, prefix in ((os.getcwd(), ""), (os.path.expanduser("~"), "~/")):
         if f"{path}/".startswith(start := os.path.join(base, "")):

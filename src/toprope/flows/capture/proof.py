@@ -45,11 +45,10 @@ class Proof(Struct):
     def section(self, text: str, updates: bool) -> Section:
         labels = {REPLAY: "replay    ", VARIATION: "variations"}
         lines = [f"{labels[kind]}  {measure}" for kind, measure in self.measures.items()]
-        if self.measures:
-            lines += ["The draft was written from the replay's own answer, so go by the variations."] * (
-                REPLAY in self.measures
-            )
-            lines += ["The draft has changed since it was measured."] * (text != self.text)
+        if REPLAY in self.measures:
+            lines.append("The draft was written from the replay's own answer, so go by the variations.")
+        if self.measures and text != self.text:
+            lines.append("The draft has changed since it was measured.")
         title = f"Against {'the old version' if updates else 'no skill'}, on these cases only"
         return Section(title if self.measures else "Proof", [*lines, *(one_line(note, 300) for note in self.notes)])
 

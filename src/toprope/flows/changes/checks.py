@@ -50,9 +50,9 @@ def run_check_aside(context: Context, check: Check, snapshots: Snapshots, snapsh
     return context.step("check-aside", run, CheckResult, (check.run, snapshot))
 
 
-def missing_programs(checks: list[Check], directory: Path, env: dict[str, str]) -> dict[str, str]:
-    """The program that each check starts with, where the shell cannot find it."""
-    programs = {check.run: program for check in checks if (program := first_program(check.run))}
+def missing_programs(commands: list[str], directory: Path, env: dict[str, str]) -> dict[str, str]:
+    """The program that each command starts with, where the shell cannot find it."""
+    programs = {command: program for command in commands if (program := first_program(command))}
     if not programs:
         return {}
     absent = process.run(listing_missing(programs.values()), directory, env=env).stdout.split()

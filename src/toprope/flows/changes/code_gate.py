@@ -75,7 +75,7 @@ def _gate(context: Context, change: Change, now: Snapshots, rejection: str, exhi
         Section("Look twice", shortened(flags), "warning"),
         _checks_section(context, change, now),
         *exhibits,
-        Section("Review", [_reviewers_line(change)] * bool(files) + [*(raised.with_status() for raised in handled)]),
+        Section("Review", [_reviewers_line(change)] * bool(files) + [raised.with_status() for raised in handled]),
         Section("Suggestions", [str(raised) for raised in change.suggestions]),
         Section("For you to verify", change.manual_checks, "warning"),
         Section("QA: try each yourself", [f"{row}  {check}" for row, check in change.task.qa.items()], "warning"),

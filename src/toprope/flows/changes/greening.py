@@ -22,7 +22,7 @@ def prepare_checks(context: Context) -> dict[str, str]:
     checks, waivers = context.launch.project.checks, {}
     if not checks:
         return {}
-    unconditional = [check for check in checks if not check.paths]
+    unconditional = [check.run for check in checks if not check.paths]
     while missing := context.step(
         "programs", lambda: missing_programs(unconditional, context.project_root, context.env), dict
     ):
